@@ -36,7 +36,7 @@ add_library(pprofkit_instrumenter STATIC
   survey/report.cpp
   survey/state.cpp)
 target_include_directories(pprofkit_instrumenter PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(pprofkit_instrumenter PUBLIC pprofkit_support PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(pprofkit_instrumenter PUBLIC pprofkit_base PRIVATE nlohmann_json::nlohmann_json)
 
 # Loading clang takes longer than preprocessing a small file, and clang may crash on code written for another
 # compiler, so it has a process of its own.

@@ -5,12 +5,12 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "launch/launch.hpp"
 #include "select/paths.hpp"
 #include "select/pattern.hpp"
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 #include "survey/database.hpp"
 #include "survey/json_files.hpp"
 #include "survey/state.hpp"
@@ -40,7 +40,7 @@ void declare(CLI::App& app, Options& options) {
       "  refresh  Before a build: remove the objects whose probes would now differ\n"
       "  gather   After a build: check the patterns and write the report\n\n"
       "A PATTERN is a qualified name or file:PATH, with the wildcards * and ?.");
-  app.set_version_flag("--version", "pprofkit-instrument " + std::string(support::version()));
+  app.set_version_flag("--version", "pprofkit-instrument " + std::string(base::version()));
   app.add_option("command", options.command)->check(CLI::IsMember({"list", "diff", "refresh", "gather"}));
   const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* type,
                               const char* help) {
@@ -92,14 +92,14 @@ Workload workload_of(const Options& options, const Selection& selection) {
     return std::nullopt;
   }
   if (!selection.workloads.contains(options.workload)) {
-    throw Error("the selection has no workload '" + options.workload + "'; it has: " +
-                support::join({selection.workloads.begin(), selection.workloads.end()}, ", "));
+    throw Error("the selection has no workload '" + options.workload +
+                "'; it has: " + base::join({selection.workloads.begin(), selection.workloads.end()}, ", "));
   }
   return options.workload;
 }
 
 int print_errors(const Report& report) {
-  std::ranges::for_each(report.errors, support::print_note);
+  std::ranges::for_each(report.errors, base::print_note);
   return report.errors.empty() ? 0 : 2;
 }
 
@@ -112,10 +112,10 @@ int survey_database(const Options& options, const Selection& selection) {
   } else {
     print_diff(plans, std::cout);
     for (const Skipped& function : report.skipped) {
-      support::print_warning(describe(function));
+      base::print_warning(describe(function));
     }
   }
-  std::ranges::for_each(report.warnings, support::print_warning);
+  std::ranges::for_each(report.warnings, base::print_warning);
   return print_errors(report);
 }
 
@@ -177,7 +177,7 @@ int main(int count, char** words) {
   try {
     return pprofkit::instrument::run(count, words);
   } catch (const std::exception& error) {
-    pprofkit::support::print_note(error.what());
+    pprofkit::base::print_note(error.what());
     return 2;
   }
 }

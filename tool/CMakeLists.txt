@@ -1,6 +1,6 @@
 # A folder may include only from those listed above it.
 add_subdirectory(profile)
-add_subdirectory(support)
+add_subdirectory(base)
 add_subdirectory(run)
 add_subdirectory(symbolize)
 add_subdirectory(trace)

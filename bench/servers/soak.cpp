@@ -12,17 +12,17 @@
 
 #include <fmt/core.h>
 
+#include "base/format.hpp"
+#include "base/table.hpp"
 #include "serve/stand_in.hpp"
-#include "support/format.hpp"
-#include "support/table.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit {
 namespace {
 
 namespace fs = std::filesystem;
-using support::format_bytes;
-using support::format_duration;
+using base::format_bytes;
+using base::format_duration;
 
 constexpr int rounds = 120;
 constexpr int profiled_turns = 4;  // In each round, to the unprofiled server's one.
@@ -56,7 +56,7 @@ std::int64_t memory_of(pid_t pid) {
 struct Server {
   Server(const fs::path& example, std::vector<std::string> launcher) : load_program(example / "rpc-load") {
     launcher.insert(launcher.end(), {"sh", "-c", "echo pid $$; exec \"$0\"", example / "rpc-server"});
-    process.emplace(support::Command{.arguments = launcher, .own_process_group = true});
+    process.emplace(base::Command{.arguments = launcher, .own_process_group = true});
     pid = number_after("pid ", [&] { return process->output(); });
     port = number_after("port ", [&] { return process->output(); });
   }
@@ -79,7 +79,7 @@ struct Server {
   }
 
   fs::path load_program;
-  std::optional<support::Process> process;
+  std::optional<base::Process> process;
   pid_t pid = 0;
   int port = 0;
   double requests = 0;
@@ -149,7 +149,7 @@ class Verdicts {
   }
 
  private:
-  support::Table table_{{{"", support::Align::left}, {"ours"}, {"reference"}, {"ratio"}, {"target"}, {""}}};
+  base::Table table_{{{"", base::Align::left}, {"ours"}, {"reference"}, {"ratio"}, {"target"}, {""}}};
   bool all_met_ = true;
 };
 
@@ -220,7 +220,7 @@ int soak(const fs::path& example, double seconds) {
 
 int main(int argc, char** argv) {
   try {
-    const auto time = argc == 3 ? pprofkit::support::parse_duration(argv[2]) : std::nullopt;
+    const auto time = argc == 3 ? pprofkit::base::parse_duration(argv[2]) : std::nullopt;
     if (!time || time->count() == 0) {
       throw pprofkit::Error("usage: soak EXAMPLE_BUILD_FOLDER SECONDS");
     }

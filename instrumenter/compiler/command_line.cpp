@@ -8,8 +8,8 @@
 
 #include <pprofkit/profile/file.hpp>
 
+#include "base/format.hpp"
 #include "select/paths.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -103,7 +103,7 @@ bool is_header(const std::string& file) {
 }
 
 bool names_compiler(const std::string& word) {
-  const auto parts = support::split(fs::path(word).filename().string(), '-');
+  const auto parts = base::split(fs::path(word).filename().string(), '-');
   return word.find('=') == std::string::npos && std::ranges::any_of(parts, [](const std::string& part) {
            return part == "cc" || part == "gcc" || part == "clang" || part.ends_with("++");
          });

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "base/format.hpp"
+#include "base/process.hpp"
 #include "select/paths.hpp"
-#include "support/format.hpp"
-#include "support/process.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -75,7 +75,7 @@ class OutputReader {
       return;
     }
     ProjectFile* file = stack_.back().project_file;
-    if (file != nullptr && !support::trim(text).empty()) {
+    if (file != nullptr && !base::trim(text).empty()) {
       file->live_lines.insert(line_);
       file->is_renumbered |= is_renamed_;
       if (scanner_.is_outside_braces() && starts_like_main(text)) {
@@ -137,7 +137,7 @@ void read_verbose_messages(const std::string& verbose_messages, Preprocessed& re
   constexpr std::string_view target = "Target: ";
   constexpr std::string_view clang = "clang version ";
   std::vector<std::string>* list = nullptr;
-  for (const std::string& line : support::split(verbose_messages, '\n')) {
+  for (const std::string& line : base::split(verbose_messages, '\n')) {
     if (const std::size_t at = line.find(clang); at != std::string::npos && result.clang_version == 0) {
       std::from_chars(line.data() + at + clang.size(), line.data() + line.size(), result.clang_version);
     } else if (line.starts_with(target)) {
@@ -168,7 +168,7 @@ Preprocessed preprocess(const CommandLine& command, const std::vector<std::strin
   if (dependencies == Dependencies::write) {
     append(words, command.dependency_flags(*command.find(Role::source)));
   }
-  const auto run = support::run_process(
+  const auto run = base::run_process(
       {.arguments = words, .environment = {{"LC_ALL", "C"}}, .directory = command.directory});
 
   Preprocessed result;
@@ -199,7 +199,7 @@ std::string first_error(const std::string& messages) {
   }
   const std::size_t found = plain.find(mark);
   const std::string_view rest =
-      support::trim(std::string_view(plain).substr(found == std::string::npos ? 0 : found + mark.size()));
+      base::trim(std::string_view(plain).substr(found == std::string::npos ? 0 : found + mark.size()));
   return rest.empty() ? "it failed without a message" : std::string(rest.substr(0, rest.find('\n')));
 }
 

@@ -7,11 +7,11 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/process.hpp"
+#include "base/terminal.hpp"
 #include "launch/scratch_folder.hpp"
 #include "rewrite/mirror.hpp"
 #include "rewrite/plan.hpp"
-#include "support/process.hpp"
-#include "support/terminal.hpp"
 #include "survey/report.hpp"
 #include "survey/state.hpp"
 
@@ -26,7 +26,7 @@ class EditedCompilation {
       : command_(command), plan_(plan), mirror_(command, unit, folder), trial_object_(folder / "trial.o") {}
 
   int run(const Invocation& original) {
-    const support::ProcessResult first = attempt(plan_.inserted_probes(), {"-o", object()});
+    const base::ProcessResult first = attempt(plan_.inserted_probes(), {"-o", object()});
     if (first.status == 0) {
       std::cout << first.output;
       std::cerr << mirror_.unmirror(first.errors);
@@ -51,16 +51,15 @@ class EditedCompilation {
  private:
   std::string object() const { return command_.resolve(command_.output_for(*command_.find(Role::source))); }
 
-  support::ProcessResult attempt(const std::vector<Probe>& probes,
-                                 const std::vector<std::string>& flags) const {
+  base::ProcessResult attempt(const std::vector<Probe>& probes, const std::vector<std::string>& flags) const {
     mirror_.write(probes);
     auto words = mirror_.compiler_arguments();
     append(words, flags);
-    return support::run_process({.arguments = words, .directory = command_.directory});
+    return base::run_process({.arguments = words, .directory = command_.directory});
   }
 
   std::optional<std::string> error_with(const std::vector<Probe>& probes) const {
-    const support::ProcessResult result = attempt(probes, {"-w", "-o", trial_object_});
+    const base::ProcessResult result = attempt(probes, {"-w", "-o", trial_object_});
     return result.status == 0 ? std::nullopt : std::optional(mirror_.unmirror(first_error(result.errors)));
   }
 
@@ -123,10 +122,10 @@ class EditedCompilation {
 void report_now(const Plan& plan) {
   const Report report = summarize({plan}, std::nullopt);
   for (const Skipped& function : report.skipped) {
-    support::print_warning(describe(function));
+    base::print_warning(describe(function));
   }
   if (!plan.warning.empty()) {
-    support::print_warning(plan.warning);
+    base::print_warning(plan.warning);
   }
   if (const auto errors = label_errors({plan}, std::nullopt); !errors.empty()) {
     remove_product(plan.product);
@@ -137,11 +136,11 @@ void report_now(const Plan& plan) {
 }  // namespace
 
 int run_as_is(const Invocation& invocation) {
-  return support::run_process({.arguments = invocation.words,
-                               .directory = invocation.directory,
-                               .output = support::Stream::inherit,
-                               .errors = support::Stream::inherit,
-                               .inherit_input = true})
+  return base::run_process({.arguments = invocation.words,
+                            .directory = invocation.directory,
+                            .output = base::Stream::inherit,
+                            .errors = base::Stream::inherit,
+                            .inherit_input = true})
       .status;
 }
 
@@ -170,7 +169,7 @@ int compile(const Invocation& invocation, const std::string& product, const Sett
     return status;
   }
   if (!plan.parse_error.empty()) {
-    support::print_warning(parse_warning(plan));
+    base::print_warning(parse_warning(plan));
   }
   if (!keeps_plan) {
     report_now(plan);

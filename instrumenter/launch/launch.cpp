@@ -6,10 +6,10 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
+#include "base/environment.hpp"
 #include "embedded.hpp"
 #include "launch/scratch_folder.hpp"
 #include "rewrite/probe_code.hpp"
-#include "support/environment.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -47,7 +47,7 @@ int compile_wrapper(const CommandLine& command, const Selection& selection, cons
 // First and not dropped as unneeded, so that its malloc comes before any other. The copy to link against
 // exports no malloc, so the linker still keeps an allocator of the program's own.
 std::vector<std::string> runtime_flags() {
-  const fs::path folder = support::own_prefix() / "lib";
+  const fs::path folder = base::own_prefix() / "lib";
   const fs::path library = folder / "pprofkit/link/libpprofkit.so";
   if (!fs::exists(library)) {
     throw Error(fmt::format("cannot link: {} is missing; reinstall pprofkit", library.string()));

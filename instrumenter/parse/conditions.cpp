@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -12,18 +12,17 @@ namespace {
 using Chain = std::vector<int>;
 
 std::string_view directive_in(std::string_view line) {
-  line = support::trim(line);
+  line = base::trim(line);
   if (!line.starts_with('#')) {
     return "";
   }
-  line = support::trim(line.substr(1));
+  line = base::trim(line.substr(1));
   return line.substr(0, line.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
 }
 
 class Lines {
  public:
-  Lines(const std::string& text, const std::set<int>& live)
-      : lines_(support::split(text, '\n')), live_(live) {}
+  Lines(const std::string& text, const std::set<int>& live) : lines_(base::split(text, '\n')), live_(live) {}
 
   std::vector<Chain> chains() const {
     std::vector<Chain> closed;
@@ -61,13 +60,13 @@ class Lines {
         std::string(directive.starts_with("if") ? "#if " : "#elif ") + (value ? '1' : '0');
     for (bool continues = true; continues && number <= count(); ++number) {
       std::string& line = lines_[number - 1];
-      continues = support::trim(line).ends_with('\\');
+      continues = base::trim(line).ends_with('\\');
       replacement.resize(line.size(), ' ');
       line = std::exchange(replacement, "");
     }
   }
 
-  std::string text() const { return support::join(lines_, "\n"); }
+  std::string text() const { return base::join(lines_, "\n"); }
 
  private:
   int count() const { return static_cast<int>(lines_.size()); }

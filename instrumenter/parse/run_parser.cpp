@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/process.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -123,14 +123,14 @@ std::vector<std::string> clang_arguments(const CommandLine& command, const Prepr
 }
 
 ParseResult run_once(const ParseRequest& request, const std::string& directory) {
-  const std::string program = support::own_prefix() / "lib/pprofkit/pprofkit-parse";
+  const std::string program = base::own_prefix() / "lib/pprofkit/pprofkit-parse";
   const auto run =
-      support::run_process({.arguments = {program}, .directory = directory, .input = encode(request)});
+      base::run_process({.arguments = {program}, .directory = directory, .input = encode(request)});
   if (run.signal != 0) {
     return {.error = fmt::format("clang crashed with signal {}", run.signal)};
   }
   if (run.status != 0) {
-    throw Error(fmt::format("{} failed: {}; run 'pprofkit doctor'", program, support::trim(run.errors)));
+    throw Error(fmt::format("{} failed: {}; run 'pprofkit doctor'", program, base::trim(run.errors)));
   }
   return decode_parse_result(run.output);
 }

@@ -7,8 +7,8 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
+#include "base/format.hpp"
 #include "select/paths.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -144,7 +144,7 @@ std::vector<Edit> Mirror::absolute_include_edits(std::string_view text) const {
     }
     const std::size_t line_start = text.rfind('\n', at) + 1;
     const std::size_t close = text.find_first_of("\">\n", open + 1);
-    if (support::trim(text.substr(line_start, at - line_start)) == "#" && close != std::string_view::npos) {
+    if (base::trim(text.substr(line_start, at - line_start)) == "#" && close != std::string_view::npos) {
       const std::string name(text.substr(open + 1, close - open - 1));
       edits.push_back({open + 1, name.size(), mirrored_file(name)});
     }

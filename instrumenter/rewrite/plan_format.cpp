@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/environment.hpp"
 #include "rewrite/probe_code.hpp"
 #include "select/cbor.hpp"
-#include "support/environment.hpp"
 
 namespace pprofkit::instrument {
 
@@ -21,7 +21,7 @@ constexpr int plan_version = 1;
 
 const std::string& plan_header() {
   static const std::string header =
-      fmt::format("pprofkit plan {} {} {:016x}\n", plan_version, support::version(),
+      fmt::format("pprofkit plan {} {} {:016x}\n", plan_version, base::version(),
                   std::hash<std::string>()(probe_definitions({})));
   return header;
 }

@@ -6,15 +6,15 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/format.hpp"
 #include "embedded.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::instrument {
 namespace {
 
 std::string workload_list(const Probe& probe) {
   return probe.workloads.contains("") ? ""
-                                      : support::join({probe.workloads.begin(), probe.workloads.end()}, ";");
+                                      : base::join({probe.workloads.begin(), probe.workloads.end()}, ";");
 }
 
 // The same in every compilation that includes the function, so that the linker keeps one object for it.

@@ -8,8 +8,8 @@
 #include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/text.hpp>
 
+#include "base/format.hpp"
 #include "rewrite/probe_code.hpp"
-#include "support/format.hpp"
 #include "survey/json_files.hpp"
 #include "survey/parallel.hpp"
 
@@ -20,8 +20,8 @@ namespace fs = std::filesystem;
 
 void print_file_diff(const std::string& file, const std::vector<Edit>& edits, std::ostream& out) {
   const std::string text = read_file(file);
-  const auto before = support::split(text, '\n');
-  const auto after = support::split(apply_edits(text, edits), '\n');
+  const auto before = base::split(text, '\n');
+  const auto after = base::split(apply_edits(text, edits), '\n');
   const fs::path relative = fs::path(file).lexically_relative(fs::current_path());
   const std::string name = *relative.begin() == ".." ? file : relative.string();
   out << fmt::format("--- {0}\t\n+++ {0}\t\n", name);

@@ -4,9 +4,9 @@
 #include <cctype>
 #include <numeric>
 
+#include "base/format.hpp"
 #include "parse/run_parser.hpp"
 #include "select/pattern.hpp"
-#include "support/format.hpp"
 #include "survey/parallel.hpp"
 
 namespace pprofkit::instrument {
@@ -62,7 +62,7 @@ std::vector<std::string> nearest(std::string_view pattern, const std::set<std::s
 
 std::size_t distance_to_plan(const std::string& pattern, const Plan& plan) {
   std::size_t total = 0;
-  for (const std::string& part : support::split(pattern, ':')) {
+  for (const std::string& part : base::split(pattern, ':')) {
     std::size_t best = part.size();
     for (const std::string& word : plan.vocabulary.heads) {
       best = std::min(best, distance(part, word));

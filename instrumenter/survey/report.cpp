@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "base/format.hpp"
 #include "select/pattern.hpp"
-#include "support/format.hpp"
 #include "survey/nearest.hpp"
 
 namespace pprofkit::instrument {
@@ -29,7 +29,7 @@ std::string skip_reason(const Probe& probe) {
 std::string label_error(const Probe& probe) {
   const std::string parameters = probe.parameters.empty()
                                      ? "It has no parameters"
-                                     : "Its parameters are: " + support::join(probe.parameters, ", ");
+                                     : "Its parameters are: " + base::join(probe.parameters, ", ");
   return fmt::format(
       "LABEL {}: the expression '{}' does not compile in {} ({}:{}): {}\n"
       "  {}. The value must be text, an integer, an enumeration or a bool.",
@@ -49,7 +49,7 @@ std::string no_match_error(const Rule& rule, const std::vector<Plan>& plans) {
     return message + " No compiled file of the project defines any.";
   }
   return fmt::format("{} The nearest {} are:\n  {}", message, is_file ? "files" : "names",
-                     support::join(nearest, "\n  "));
+                     base::join(nearest, "\n  "));
 }
 
 void check_rule(const Rule& rule, const std::vector<Plan>& plans, Report& report) {

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/parse.hpp"
-#include "support/format.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::cli {
@@ -107,7 +107,7 @@ TEST(Program, EveryCommandIsInTheHelpAndTheManual) {
 }
 
 TEST(Program, ErrorsGoToStandardErrorWithStatusTwo) {
-  const support::ProcessResult result = test::run_pprofkit({"hepl"});
+  const base::ProcessResult result = test::run_pprofkit({"hepl"});
   EXPECT_EQ(result.status, 2);
   EXPECT_EQ(result.output, "");
   EXPECT_EQ(result.errors,

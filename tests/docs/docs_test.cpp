@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::test {
@@ -60,8 +60,8 @@ TEST(Docs, ApiExamplesCompileAndRecord) {
 TEST(Docs, LibraryExamplesCompileAndSplitARecording) {
   const TempFolder folder;
   const std::string library = build_dir() / "lib";
-  const fs::path source = folder.write(
-      "example.cpp", support::join(code_blocks(source_dir() / "docs" / "library.md", "cpp"), "\n"));
+  const fs::path source =
+      folder.write("example.cpp", base::join(code_blocks(source_dir() / "docs" / "library.md", "cpp"), "\n"));
   output_of({"g++", "-std=c++20", "-Wall", "-Werror", source, "-I", build_dir() / "include", "-L", library,
              "-lpprofkit-profile", "-Wl,-rpath," + library},
             folder.path());
@@ -75,7 +75,7 @@ TEST(Docs, LibraryExamplesCompileAndSplitARecording) {
 bool apply_edit(const fs::path& project, const std::string& diff) {
   std::string before;
   std::string after;
-  for (const std::string& line : support::split(diff, '\n')) {
+  for (const std::string& line : base::split(diff, '\n')) {
     if (!line.empty()) {
       (line[0] == '-' ? before : after) += line.substr(1) + "\n";
     }
@@ -111,7 +111,7 @@ TEST(Docs, TutorialsEditsApplyAndDrawTheSamePicture) {
 }
 
 bool has_heading(const fs::path& page, const std::string& anchor) {
-  for (const std::string& line : support::split(read_file(page), '\n')) {
+  for (const std::string& line : base::split(read_file(page), '\n')) {
     std::string name;
     for (const char letter : line.starts_with('#') ? line.substr(line.find(' ') + 1) : "") {
       if (letter == ' ' || letter == '-' || letter == '_' ||

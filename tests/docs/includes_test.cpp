@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::test {
@@ -18,12 +18,12 @@ namespace fs = std::filesystem;
 std::map<std::string, std::set<std::string>> read_tables() {
   std::map<std::string, std::set<std::string>> allowed;
   std::set<std::string> above;
-  for (const std::string& line : support::split(read_file(source_dir() / "docs" / "architecture.md"), '\n')) {
+  for (const std::string& line : base::split(read_file(source_dir() / "docs" / "architecture.md"), '\n')) {
     if (!line.starts_with("| `")) {
       above.clear();
       continue;
     }
-    const std::vector<std::string> pieces = support::split(support::split(line, '|')[1], '`');
+    const std::vector<std::string> pieces = base::split(base::split(line, '|')[1], '`');
     std::set<std::string> row;
     for (std::size_t index = 1; index < pieces.size(); index += 2) {
       row.insert(pieces[index]);
@@ -43,7 +43,7 @@ std::string folder_of(const fs::path& file) {
 std::set<std::string> folders_included_by(const fs::path& file) {
   static const std::regex include(R"(#include ["<]([^">]+/[^">]+)[">].*)");
   std::set<std::string> folders;
-  for (const std::string& line : support::split(read_file(file), '\n')) {
+  for (const std::string& line : base::split(read_file(file), '\n')) {
     std::smatch match;
     if (!line.starts_with("#include") || !std::regex_match(line, match, include)) {
       continue;

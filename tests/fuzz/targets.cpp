@@ -10,10 +10,10 @@
 #include <array>
 #include <sstream>
 
+#include "base/format.hpp"
 #include "report/folder.hpp"
 #include "report/formats.hpp"
 #include "report/trace_conversion.hpp"
-#include "support/format.hpp"
 #include "symbolize/names.hpp"
 
 namespace pprofkit::fuzz {
@@ -110,8 +110,8 @@ void trace(std::string_view bytes) {
 
 void arguments(std::string_view bytes) {
   const std::string text(bytes);
-  support::parse_duration(text);
-  support::parse_bytes(text);
+  base::parse_duration(text);
+  base::parse_bytes(text);
   symbolize::readable_name(text);
   allowing_errors([&] { report::parse_time(text, 1'700'000'000'000'000'000); });
   allowing_errors([&] {

@@ -15,7 +15,7 @@ class Command : public testing::Test {
       {"directory": ".", "file": "../src/main.cpp", "arguments": ["g++", "-c", "../src/main.cpp"]}])");
   }
 
-  support::ProcessResult instrument(const Words& arguments) const {
+  base::ProcessResult instrument(const Words& arguments) const {
     return run(Words{instrumenter()} + arguments, folder.path());
   }
 

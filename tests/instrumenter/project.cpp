@@ -6,7 +6,7 @@
 namespace pprofkit::test {
 namespace {
 
-std::string checked(const support::ProcessResult& result) {
+std::string checked(const base::ProcessResult& result) {
   if (result.status != 0) {
     throw Error("status " + std::to_string(result.status) + ": " + result.errors);
   }
@@ -50,7 +50,7 @@ Words Project::cxx() const {
   return Words{(is_clang() ? "clang++" : "g++") + suffix_} + strict_flags();
 }
 
-support::ProcessResult Project::instrument(const Words& arguments) const {
+base::ProcessResult Project::instrument(const Words& arguments) const {
   return run(Words{instrumenter(), "--state", folder / "state"} + selection + arguments, folder.path());
 }
 

@@ -33,8 +33,8 @@ class Project : public testing::TestWithParam<std::string> {
   void write(const std::string& name, std::string_view text) const { folder.write(name, text); }
 
   // Runs with `selection` and a state folder.
-  support::ProcessResult instrument(const Words& arguments) const;
-  support::ProcessResult launch(const Words& command) const { return instrument(Words{"--"} + command); }
+  base::ProcessResult instrument(const Words& arguments) const;
+  base::ProcessResult launch(const Words& command) const { return instrument(Words{"--"} + command); }
   // These throw if the command fails.
   void build(const Words& command) const;
   run::Run record(const Words& options = {"--mode", "trace", "--no-throttle"}) const;

@@ -1,5 +1,5 @@
+#include "base/format.hpp"
 #include "project.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -15,7 +15,7 @@ class Rebuild : public Project {
     write("b.c", "#include \"shared.h\"\nint b(void) { return a(0) + shared(); }\n");
     write("main.c", "int b(void);\nint main(int n, char** words) { return b(); }\n");
     const std::string cc =
-        support::shell_quote(instrumenter()) + " --selection selection.json --state state -- gcc";
+        base::shell_quote(instrumenter()) + " --selection selection.json --state state -- gcc";
     write("Makefile",
           "CC = " + cc + "\nCFLAGS = -MMD\napp: a.o b.o main.o\n\t$(CC) $^ -o $@\n-include *.d\n");
     write("build.ninja", "rule cc\n command = " + cc + " -MD -MT $out -MF $out.d -c -o $out $in\n" +

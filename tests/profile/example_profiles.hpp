@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::test {
 
@@ -41,9 +41,9 @@ inline profile::Profile cpu_profile(const std::vector<ExampleSample>& samples) {
                                                           .has_functions = true});
   for (const ExampleSample& sample : samples) {
     std::vector<profile::LocationId> stack;
-    for (const std::string& frames : support::split(sample.stack, ';')) {
+    for (const std::string& frames : base::split(sample.stack, ';')) {
       profile::Location location{mapping, address_of(frames)};
-      for (const std::string& name : support::split(frames, '+')) {
+      for (const std::string& name : base::split(frames, '+')) {
         location.lines.insert(location.lines.begin(),
                               {builder.add_function(name, "", "src/" + name + ".c", 10), 12});
       }
@@ -79,7 +79,7 @@ inline Stacks stacks_of(const profile::Profile& profile, std::size_t column = 0)
       }
     }
     std::ranges::reverse(frames);
-    stacks[support::join(frames, ";")] += sample.values[column];
+    stacks[base::join(frames, ";")] += sample.values[column];
   }
   return stacks;
 }

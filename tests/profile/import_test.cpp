@@ -67,7 +67,7 @@ std::string parsing_error(const std::string& bytes) {
 }
 
 std::string replaced(const std::string& text, char letter, const std::string& with) {
-  return support::join(support::split(text, letter), with);
+  return base::join(base::split(text, letter), with);
 }
 
 TEST(GperftoolsCpu, ReadsEveryWordSizeAndByteOrder) {

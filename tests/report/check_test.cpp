@@ -22,7 +22,7 @@ class Check : public ReportTest {
                         {"main;other", other, {{"tenant", "globex"}}}});
   }
 
-  support::ProcessResult check(const Arguments& arguments) const {
+  base::ProcessResult check(const Arguments& arguments) const {
     return run_pprofkit(Arguments{"check"} + arguments, folder.path());
   }
 

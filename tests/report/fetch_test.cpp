@@ -143,8 +143,8 @@ TEST_F(Fetch, HttpsNeedsATrustedCertificate) {
   const Site secure_site(secure);
   const std::string url = "https://" + secure_site.address;
   EXPECT_THAT(error_of_report({url}), HasSubstr("certificate is not trusted"));
-  const auto trusted = support::run_process({.arguments = {pprofkit_program(), "report", url},
-                                             .environment = {{"SSL_CERT_FILE", folder / "certificate"}}});
+  const auto trusted = base::run_process({.arguments = {pprofkit_program(), "report", url},
+                                          .environment = {{"SSL_CERT_FILE", folder / "certificate"}}});
   EXPECT_THAT(trusted.output, HasSubstr("10ms total")) << trusted.errors;
 }
 

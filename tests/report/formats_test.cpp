@@ -1,8 +1,8 @@
 #include <pprofkit/profile/text.hpp>
 
+#include "base/environment.hpp"
 #include "report/formats.hpp"
 #include "report/reports.hpp"
-#include "support/environment.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -40,7 +40,7 @@ class FormatText : public Formats, public testing::WithParamInterface<Golden> {}
 TEST_P(FormatText, IsAsExpected) {
   const std::filesystem::path file = source_dir() / "tests/report/expected" / GetParam().name;
   const std::string text = report(GetParam().arguments + Arguments{"cpu.pprof"});
-  if (support::environment_variable("PPROFKIT_UPDATE_EXPECTED")) {
+  if (base::environment_variable("PPROFKIT_UPDATE_EXPECTED")) {
     write_file(file, text);
   }
   EXPECT_EQ(text, read_file(file));
@@ -77,12 +77,11 @@ TEST_F(Formats, GraphvizDrawsTheGraph) {
 TEST_F(Formats, WithoutGraphvizOnlyDrawingFailsAndAnEarlierFileStays) {
   folder.write("graph.svg", "earlier");
   const auto without_path = [&](const Arguments& arguments) {
-    return support::run_process(
-        {.arguments = Arguments{pprofkit_program(), "report", "cpu.pprof"} + arguments,
-         .environment = {{"PATH", folder.path()}},
-         .directory = folder.path()});
+    return base::run_process({.arguments = Arguments{pprofkit_program(), "report", "cpu.pprof"} + arguments,
+                              .environment = {{"PATH", folder.path()}},
+                              .directory = folder.path()});
   };
-  const support::ProcessResult drawn = without_path({"--svg", "-o", "graph.svg"});
+  const base::ProcessResult drawn = without_path({"--svg", "-o", "graph.svg"});
   EXPECT_EQ(drawn.status, 2);
   EXPECT_THAT(drawn.errors, HasSubstr("install the package graphviz"));
   EXPECT_EQ(read_file(folder / "graph.svg"), "earlier");
@@ -109,9 +108,9 @@ TEST_F(Formats, ThoseWithoutNegativeValuesDoNotLoseThemInSilence) {
 
 TEST_F(Formats, ColourIsOnlyForTerminals) {
   EXPECT_THAT(report({"cpu.pprof"}), Not(HasSubstr("\x1b")));
-  const support::Command forced{.arguments = {pprofkit_program(), "report", folder / "cpu.pprof"},
-                                .environment = {{"CLICOLOR_FORCE", "1"}, {"NO_COLOR", std::nullopt}}};
-  EXPECT_THAT(support::run_process(forced).output, HasSubstr("\x1b[1m"));
+  const base::Command forced{.arguments = {pprofkit_program(), "report", folder / "cpu.pprof"},
+                             .environment = {{"CLICOLOR_FORCE", "1"}, {"NO_COLOR", std::nullopt}}};
+  EXPECT_THAT(base::run_process(forced).output, HasSubstr("\x1b[1m"));
 }
 
 class OddNames : public ReportTest {

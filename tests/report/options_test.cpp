@@ -88,7 +88,7 @@ TEST_F(Options, TheStandardLibraryIsChargedToItsCallersAndNothingIsLost) {
 }
 
 TEST_F(Options, AFilterThatMatchesNothingWarnsOnStandardError) {
-  const support::ProcessResult result = try_report({"--focus=absent", "cpu.pprof"});
+  const base::ProcessResult result = try_report({"--focus=absent", "cpu.pprof"});
   EXPECT_EQ(result.status, 0);
   EXPECT_EQ(result.errors, "pprofkit: warning: --focus matched nothing\n");
 }

@@ -12,8 +12,7 @@ using testing::Not;
 constexpr std::int64_t megabyte = 1 << 20;
 
 bool can_preload(const std::string& library) {
-  return support::run_process({.arguments = {"true"}, .environment = {{"LD_PRELOAD", library}}})
-      .errors.empty();
+  return base::run_process({.arguments = {"true"}, .environment = {{"LD_PRELOAD", library}}}).errors.empty();
 }
 
 #define SKIP_WITHOUT_LIBRARY(name) PPROFKIT_SKIP_UNLESS(can_preload(name), name " is not installed")
@@ -27,12 +26,12 @@ class OtherProfilers : public ReportTest {
   }
 
   void run_server(const std::string& library, const std::string& variable, const std::string& value) const {
-    const auto result = support::run_process({.arguments = {folder / "server"},
-                                              .environment = {{"LD_PRELOAD", library},
-                                                              {variable, value},
-                                                              {"CPUPROFILE_FREQUENCY", "250"},
-                                                              {"TCMALLOC_STACKTRACE_METHOD", "libgcc"}},
-                                              .directory = folder.path()});
+    const auto result = base::run_process({.arguments = {folder / "server"},
+                                           .environment = {{"LD_PRELOAD", library},
+                                                           {variable, value},
+                                                           {"CPUPROFILE_FREQUENCY", "250"},
+                                                           {"TCMALLOC_STACKTRACE_METHOD", "libgcc"}},
+                                           .directory = folder.path()});
     ASSERT_EQ(result.status, 0) << result.errors;
   }
 
@@ -78,7 +77,7 @@ TEST_F(OtherProfilers, ARebuiltOrDeletedBinaryIsNamedInAWarning) {
   build();
   profile_cpu();
   fs::rename(folder / "server", folder / "original");
-  const support::ProcessResult deleted = try_report({"ts.prof"});
+  const base::ProcessResult deleted = try_report({"ts.prof"});
   EXPECT_THAT(deleted.errors, HasSubstr("/server"));
   EXPECT_THAT(deleted.output, HasSubstr("[server]"));
 

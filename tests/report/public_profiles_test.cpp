@@ -102,7 +102,7 @@ TEST_F(PublicSeries, LabelsAreShownAndHiddenAsInGoPprof) {
                                                            {"-tagshow=.", "-taghide=" + key.substr(1, 3)},
                                                            {"-tagfocus=" + key + "=.", "-taghide=" + key}}) {
       const Arguments all = Arguments{"-tags"} + filters + Arguments{shared_profile(name)};
-      EXPECT_EQ(report(all), go_pprof(all)) << support::shell_join(all);
+      EXPECT_EQ(report(all), go_pprof(all)) << base::shell_join(all);
     }
   }
 }

@@ -67,7 +67,7 @@ std::string exact_unit(const profile::ValueType& type) {
 
 void expect_same_top_as_go_pprof(const Arguments& arguments) {
   const Arguments all = Arguments{"-top", "-nodefraction=0", "-edgefraction=0"} + arguments;
-  SCOPED_TRACE(support::shell_join(all));
+  SCOPED_TRACE(base::shell_join(all));
   const Top theirs = parse_top(go_pprof(all));
   const Top ours = parse_top(our_report(all));
   ASSERT_NE(ours.total, "");

@@ -16,7 +16,7 @@ std::ostream& operator<<(std::ostream& out, const Cost& cost) {
 Top parse_top(const std::string& text) {
   Top top;
   bool in_table = false;
-  for (const std::string& line : support::split(text, '\n')) {
+  for (const std::string& line : base::split(text, '\n')) {
     if (line.starts_with("Showing nodes accounting")) {
       top.total = std::to_string(std::stoll(line.substr(line.rfind(" of ") + 4)));
     } else if (in_table && !line.empty()) {
@@ -27,7 +27,7 @@ Top parse_top(const std::string& text) {
       std::string name;
       std::getline(columns >> flat >> share >> share >> cum >> share >> std::ws, name);
       // pprof prints a tab as it is.
-      Cost& cost = top.rows[support::join(support::split(name, '\t'), "\\t")];
+      Cost& cost = top.rows[base::join(base::split(name, '\t'), "\\t")];
       cost.flat += std::stoll(flat);
       cost.cum += std::stoll(cum);
     }
@@ -40,8 +40,8 @@ std::pair<std::int64_t, std::int64_t> callgrind_totals(const std::filesystem::pa
   const std::string text = output_of({"callgrind_annotate", "--threshold=100", "--auto=no", file});
   std::int64_t total = -1;
   std::int64_t sum = 0;
-  for (const std::string& line : support::split(text, '\n')) {
-    std::string number(support::trim(line));
+  for (const std::string& line : base::split(text, '\n')) {
+    std::string number(base::trim(line));
     std::erase(number, ',');
     if (number.empty() || std::isdigit(static_cast<unsigned char>(number[0])) == 0) {
       continue;
@@ -59,7 +59,7 @@ std::string ReportTest::save(const std::string& name, const profile::Profile& pr
   return folder.write(name, encode_pprof(profile));
 }
 
-support::ProcessResult ReportTest::try_report(const Arguments& arguments) const {
+base::ProcessResult ReportTest::try_report(const Arguments& arguments) const {
   return run_pprofkit(Arguments{"report"} + arguments, folder.path());
 }
 
@@ -68,7 +68,7 @@ std::string ReportTest::report(const Arguments& arguments) const {
 }
 
 std::string ReportTest::error_of_report(const Arguments& arguments) const {
-  const support::ProcessResult result = try_report(arguments);
+  const base::ProcessResult result = try_report(arguments);
   return result.status == 2 && result.output.empty() ? result.errors
                                                      : "(status " + std::to_string(result.status) + ")";
 }

@@ -43,7 +43,7 @@ class ReportTest : public testing::Test {
  protected:
   std::string save(const std::string& name, const profile::Profile& profile) const;
 
-  support::ProcessResult try_report(const Arguments& arguments) const;
+  base::ProcessResult try_report(const Arguments& arguments) const;
   // Throws unless it succeeds.
   std::string report(const Arguments& arguments) const;
   // The message, if it exits 2 and prints nothing on standard output.

@@ -29,7 +29,7 @@ TEST_F(Sources, StandardInputAndPipesReadLikeFilesWhateverTheirNames) {
   const std::string expected = report({folder.write("clean", clean)});
   const std::string saved = profile::gzip("\xef\xbb\xbfmain;work 5\r\n\r\nmain 1");
   EXPECT_EQ(report({folder.write("profile.pdf", saved)}), expected);
-  EXPECT_EQ(support::run_process({.arguments = {pprofkit_program(), "report", "-"}, .input = saved}).output,
+  EXPECT_EQ(base::run_process({.arguments = {pprofkit_program(), "report", "-"}, .input = saved}).output,
             expected);
   EXPECT_EQ(
       output_of({"sh", "-c", R"(cat clean | "$0" report /dev/stdin)", pprofkit_program()}, folder.path()),
@@ -182,8 +182,8 @@ TEST_F(Sources, ATraceConvertsToChromeJson) {
 
 TEST_F(Sources, ATraceReadsFromStandardInput) {
   const auto result =
-      support::run_process({.arguments = {pprofkit_program(), "report", "--folded", "--focus=parse", "-"},
-                            .input = write_trace(one_of_everything())});
+      base::run_process({.arguments = {pprofkit_program(), "report", "--folded", "--focus=parse", "-"},
+                         .input = write_trace(one_of_everything())});
   EXPECT_EQ(result.output, "handle;parse 1000\n") << result.errors;
 }
 

@@ -30,11 +30,11 @@ void expect_every_form_counted_once(const RunFolder& run) {
   EXPECT_EQ(run.sum("inuse_space", {.in = "by_realloc"}), 300'000);
 }
 
-support::ProcessResult run_by_environment(const std::string& program, const TempFolder& folder) {
-  return support::run_process({.arguments = {program, "every_form"},
-                               .environment = {{"PPROFKIT_MODE", "mem"},
-                                               {"PPROFKIT_HEAP_INTERVAL", "exact"},
-                                               {"PPROFKIT_OUTPUT", folder.path()}}});
+base::ProcessResult run_by_environment(const std::string& program, const TempFolder& folder) {
+  return base::run_process({.arguments = {program, "every_form"},
+                            .environment = {{"PPROFKIT_MODE", "mem"},
+                                            {"PPROFKIT_HEAP_INTERVAL", "exact"},
+                                            {"PPROFKIT_OUTPUT", folder.path()}}});
 }
 
 std::int64_t usable_size(const std::string& program) {
@@ -51,8 +51,7 @@ TEST_P(Allocator, IsKeptAndCountedWhenPreloaded) {
 
 TEST_P(Allocator, IsKeptAndCountedWhenTheRuntimeIsLinkedFirst) {
   const TempFolder folder;
-  const support::ProcessResult result =
-      run_by_environment(subject("allocations_runtime_" + GetParam()), folder);
+  const base::ProcessResult result = run_by_environment(subject("allocations_runtime_" + GetParam()), folder);
   EXPECT_EQ(read_facts(result.output)["usable"], usable_size("allocations_" + GetParam()));
   expect_every_form_counted_once(RunFolder(folder.path()));
 }
@@ -61,7 +60,7 @@ INSTANTIATE_TEST_SUITE_P(Heap, Allocator, ::testing::Values("glibc", "tcmalloc",
 
 TEST(Heap, TcmallocLinkedBeforeTheRuntimeIsCountedThroughItsHooks) {
   const TempFolder folder;
-  const support::ProcessResult result = run_by_environment(subject("allocations_tcmalloc_runtime"), folder);
+  const base::ProcessResult result = run_by_environment(subject("allocations_tcmalloc_runtime"), folder);
   EXPECT_EQ(read_facts(result.output)["usable"], usable_size("allocations_tcmalloc"));
   EXPECT_NE(usable_size("allocations_tcmalloc"), usable_size("allocations_glibc"));
   expect_every_form_counted_once(RunFolder(folder.path()));

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/format.hpp"
 #include "runtime/recorded.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -55,8 +55,7 @@ TEST(Program, ThatIsStaticIsNamedAsUnsupported) {
 TEST(Program, ThatIsDeletedWhileItRunsKeepsItsNames) {
   const TempFolder folder;
   fs::copy_file(subject("processes"), folder / "app");
-  support::Process recorder(
-      {.arguments = record_command(folder / "run", {}, {folder / "app", "end", "wait"})});
+  base::Process recorder({.arguments = record_command(folder / "run", {}, {folder / "app", "end", "wait"})});
   const int program = wait_until_ready(recorder);
   ASSERT_TRUE(eventually([&] {
     return read_file("/proc/" + std::to_string(recorder.pid()) + "/maps").find(folder / "app") !=
@@ -85,11 +84,11 @@ TEST(Runtime, ExportsOnlyItsApiAndWhatItStandsBeforeAndNeedsNoCppLibrary) {
   const std::string library = build_dir() / "lib" / "libpprofkit.so";
   std::string theirs;
   for (const std::string name : {"libc.so.6", "libstdc++.so.6", "libgcc_s.so.1"}) {
-    const std::string path(support::trim(output_of({"gcc", "-print-file-name=" + name})));
+    const std::string path(base::trim(output_of({"gcc", "-print-file-name=" + name})));
     theirs += output_of({"nm", "-Dj", "--defined-only", "--without-symbol-versions", path});
   }
   for (const std::string& name :
-       support::split(support::trim(output_of({"nm", "-Dj", "--defined-only", library})), '\n')) {
+       base::split(base::trim(output_of({"nm", "-Dj", "--defined-only", library})), '\n')) {
     EXPECT_TRUE(name.starts_with("pprofkit_") || theirs.find("\n" + name + "\n") != std::string::npos)
         << name;
   }

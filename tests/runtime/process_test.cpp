@@ -21,7 +21,7 @@ TEST_P(Ending, KeepsTheCpuAndTheStatus) {
   if (with_handlers) {
     command.emplace_back("handlers");
   }
-  const support::ProcessResult plain = run(command);
+  const base::ProcessResult plain = run(command);
   Recorded run({}, command);
   EXPECT_EQ(run.result.status, plain.status);
   EXPECT_EQ(run.facts["handled"], read_facts(plain.output)["handled"]);
@@ -38,12 +38,12 @@ INSTANTIATE_TEST_SUITE_P(Process, Ending,
 TEST(Process, GetsASignalExactlyOnceWhoeverItWasSentTo) {
   for (const bool to_group : {true, false}) {
     const TempFolder folder;
-    support::Process recorder({.arguments = record_command(folder.path(), {"--grace", "100"},
-                                                           {subject("processes"), "end", "wait", "handlers"}),
-                               .own_process_group = true});
+    base::Process recorder({.arguments = record_command(folder.path(), {"--grace", "100"},
+                                                        {subject("processes"), "end", "wait", "handlers"}),
+                            .own_process_group = true});
     wait_until_ready(recorder);
     kill(to_group ? -recorder.pid() : recorder.pid(), SIGTERM);
-    const support::ProcessResult result = recorder.wait();
+    const base::ProcessResult result = recorder.wait();
     EXPECT_EQ(result.status, 5) << result.errors;
     EXPECT_EQ(read_facts(result.output)["handled"], 1) << "to the group: " << to_group;
   }
@@ -51,12 +51,12 @@ TEST(Process, GetsASignalExactlyOnceWhoeverItWasSentTo) {
 
 TEST(Process, CtrlCLeavesTheProfile) {
   const TempFolder folder;
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), {}, {subject("processes"), "end", "wait"}),
        .own_process_group = true});
   wait_until_ready(recorder);
   kill(-recorder.pid(), SIGINT);
-  const support::ProcessResult result = recorder.wait();
+  const base::ProcessResult result = recorder.wait();
   const RunFolder run(folder.path());
   EXPECT_EQ(result.status, 128 + SIGINT);
   EXPECT_NEAR(run.sum("cpu", {.under = "work"}), read_facts(result.output)["work"], run.cpu_tolerance());
@@ -64,7 +64,7 @@ TEST(Process, CtrlCLeavesTheProfile) {
 
 TEST(Process, ThatIgnoresThePoliteStopIsKilled) {
   const TempFolder folder;
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), {"--grace", "0.1"}, {subject("processes"), "stubborn"})});
   wait_until_ready(recorder);
   recorder.signal(SIGTERM);
@@ -89,7 +89,7 @@ TEST(Process, DaemonIsRecordedAndItsFilesAreItsOwn) {
 
 TEST(Process, RecorderSaysThatItWaitsForADaemonAndCanStopIt) {
   const TempFolder folder;
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), {},
                                    {"sh", "-c", "setsid \"$0\" end wait &", subject("processes")})});
   wait_until_ready(recorder);
@@ -148,7 +148,7 @@ TEST(Process, AfterDroppingPrivilegesIsRecordedOrNamed) {
   PPROFKIT_SKIP_UNLESS(getuid() == 0, "only root can change its user");
   const TempFolder folder;
   copy_for_anyone(folder, subject("processes"));
-  const support::ProcessResult result =
+  const base::ProcessResult result =
       run({folder / "bin/pprofkit", "record", "-o", "run", folder / "bin/processes", "drop_privileges"},
           folder.path());
   const RunFolder run(folder / "run");
@@ -178,7 +178,7 @@ TEST(Process, OutlivesItsRecorderAndEarlierResultsStayWhole) {
   const std::vector<std::string> options{"--mode", "cpu,mem,trace", "--heap-interval", "exact"};
   run(record_command(folder.path(), options, {subject("processes"), "hello"}));
   const std::string earlier = read_file(folder / "trace.pftrace") + read_file(folder / "run.json");
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), options, {subject("processes"), "kill_recorder"})});
   ASSERT_TRUE(eventually([&] { return read_facts(recorder.output()).contains("finished"); }));
   EXPECT_EQ(
@@ -190,9 +190,9 @@ TEST(Process, OutlivesItsRecorderAndEarlierResultsStayWhole) {
 TEST(Process, RunsEvenIfTheFolderCannotBeWritten) {
   const TempFolder folder;
   const fs::path blocked = folder.write("file", "") / "run";
-  const support::ProcessResult result = support::run_process(
-      {.arguments = record_command(blocked, {"--quiet"}, {subject("processes"), "hello"}),
-       .environment = {{"TMPDIR", folder.path()}}});
+  const base::ProcessResult result =
+      base::run_process({.arguments = record_command(blocked, {"--quiet"}, {subject("processes"), "hello"}),
+                         .environment = {{"TMPDIR", folder.path()}}});
   EXPECT_EQ(result.output, "hello\n");
   EXPECT_EQ(result.status, 2);
   ASSERT_THAT(result.errors,
@@ -213,7 +213,7 @@ TEST(Process, FullDiskLeavesEarlierResultsWhole) {
     "$0" record -q --mode cpu,trace --no-throttle -o disk "$1" getters 100000
     echo "status $?"
     cksum disk/* | cmp - before && ls -A disk)";
-  const support::ProcessResult result = support::run_process(
+  const base::ProcessResult result = base::run_process(
       {.arguments = {"unshare", "-Urm", "sh", "-c", script, pprofkit_program(), subject("labels")},
        .environment = {{"TMPDIR", folder.path()}},
        .directory = folder.path()});

@@ -11,11 +11,11 @@ namespace {
 namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 
-support::ProcessResult run_profilers(const TempFolder& folder,
-                                     std::map<std::string, std::optional<std::string>> environment) {
-  return support::run_process({.arguments = {subject("labels"), "profilers", "first", "second"},
-                               .environment = std::move(environment),
-                               .directory = folder.path()});
+base::ProcessResult run_profilers(const TempFolder& folder,
+                                  std::map<std::string, std::optional<std::string>> environment) {
+  return base::run_process({.arguments = {subject("labels"), "profilers", "first", "second"},
+                            .environment = std::move(environment),
+                            .directory = folder.path()});
 }
 
 TEST(Profiler, RecordsItsOwnBlockWithAnUnseenRecorder) {
@@ -43,7 +43,7 @@ TEST(Profiler, YieldsToTheEnvironment) {
   EXPECT_EQ(RunFolder(folder / "chosen").sum("wall", {.under = "before"}), 0);
   EXPECT_FALSE(fs::exists(folder / "first"));
 
-  const support::ProcessResult off = run_profilers(folder, {{"PPROFKIT_MODE", "off"}});
+  const base::ProcessResult off = run_profilers(folder, {{"PPROFKIT_MODE", "off"}});
   EXPECT_EQ(read_facts(off.output).at("recording"), 0);
   EXPECT_EQ(off.errors, "");
 }
@@ -60,7 +60,7 @@ TEST(Profiler, SaysWhyItCannotRecordAndTheProgramGoesOn) {
   const TempFolder folder;
   for (const auto& [variable, message] :
        {std::pair{"PPROFKIT_RECORDER", "bogus cannot be run"}, {"PPROFKIT_MODE", "'bogus' is not a mode"}}) {
-    const support::ProcessResult result = run_profilers(folder, {{variable, "bogus"}});
+    const base::ProcessResult result = run_profilers(folder, {{variable, "bogus"}});
     EXPECT_EQ(result.status, 0);
     EXPECT_EQ(read_facts(result.output).at("recording"), 0);
     EXPECT_THAT(result.errors, HasSubstr(message));
@@ -76,7 +76,7 @@ TEST(Profiler, FilesAreThereWhenTheProgramExitsInsideIt) {
 
 TEST(Profiler, ProfileOutlivesAKill) {
   const TempFolder folder;
-  const support::ProcessResult result = run({subject("labels"), "profiled_end", folder.path(), "kill"});
+  const base::ProcessResult result = run({subject("labels"), "profiled_end", folder.path(), "kill"});
   EXPECT_EQ(result.signal, SIGKILL);
   ASSERT_TRUE(eventually([&] { return fs::exists(folder / "run.json"); }));
   const RunFolder run(folder.path());
@@ -111,7 +111,7 @@ std::vector<fs::path> snapshots_in(const TempFolder& folder) {
 
 TEST(Snapshot, ComesOnACallOrASignalAndStopsNothing) {
   const TempFolder folder;
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), {"--mode", "cpu,mem"}, {subject("labels"), "snapshots"})});
   wait_until_ready(recorder);
   ASSERT_TRUE(eventually([&] { return snapshots_in(folder).size() == 1; }));
@@ -127,7 +127,7 @@ TEST(Snapshot, ComesOnACallOrASignalAndStopsNothing) {
 
 TEST(FlightRecorder, KeepsTheLastSecondsForASlowTaskAndForACrash) {
   const TempFolder folder;
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), {"--flight-recorder", "0.5", "--slow-task", "100ms"},
                                    {subject("labels"), "snapshots"})});
   const int program = wait_until_ready(recorder);
@@ -144,7 +144,7 @@ TEST(FlightRecorder, KeepsTheLastSecondsForASlowTaskAndForACrash) {
 std::string slices_written_when(const std::string& scenario, const std::vector<std::string>& options,
                                 const std::string& reason) {
   const TempFolder folder;
-  support::Process recorder(
+  base::Process recorder(
       {.arguments = record_command(folder.path(), options, {subject("labels"), scenario})});
   const int program = wait_until_ready(recorder);
   EXPECT_TRUE(eventually([&] { return recorder.errors().find(reason + ": wrote") != std::string::npos; }));
@@ -172,11 +172,11 @@ class Sanitized : public ::testing::TestWithParam<std::string> {};
 TEST_P(Sanitized, ConcurrentUseIsClean) {
   const TempFolder folder;
   // ThreadSanitizer cannot lay out its memory under the widest address randomization.
-  const support::ProcessResult result = support::run_process(
-      {.arguments = {"setarch", "-R", subject("concurrent_" + GetParam()), folder.path()},
-       .environment = {{"PPROFKIT_RECORDER", pprofkit_program()},
-                       {"PPROFKIT_QUIET", "1"},
-                       {"TSAN_OPTIONS", "halt_on_error=1"}}});
+  const base::ProcessResult result =
+      base::run_process({.arguments = {"setarch", "-R", subject("concurrent_" + GetParam()), folder.path()},
+                         .environment = {{"PPROFKIT_RECORDER", pprofkit_program()},
+                                         {"PPROFKIT_QUIET", "1"},
+                                         {"TSAN_OPTIONS", "halt_on_error=1"}}});
   EXPECT_EQ(result.errors, "");
   EXPECT_EQ(result.status, 0);
   const run::Run run = RunFolder(folder.path()).run();

@@ -6,7 +6,7 @@
 
 #include <pprofkit/profile/pprof.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -39,7 +39,7 @@ std::string subject_source(const std::string& name) {
 
 Facts read_facts(const std::string& output) {
   Facts facts;
-  for (const std::string& line : support::split(output, '\n')) {
+  for (const std::string& line : base::split(output, '\n')) {
     std::string name;
     std::int64_t value = 0;
     if (std::istringstream(line) >> name >> value) {
@@ -89,7 +89,7 @@ std::map<std::string, std::int64_t> RunFolder::megabytes_by_labels() const {
     }
     std::ranges::sort(labels);
     if (matches(heap, sample, {.in = "allocate"})) {
-      megabytes[support::join(labels, " ")] += sample.values[1] / megabyte;
+      megabytes[base::join(labels, " ")] += sample.values[1] / megabyte;
     }
   }
   return megabytes;
@@ -100,13 +100,13 @@ std::string RunFolder::slices() const {
       trace_query(folder_ / "trace.pftrace",
                   "select s.name || '@' || depth || iif(dur < 0, ' unended', '') from slice s "
                   "join thread_track t on t.id = track_id where category is null order by ts, depth");
-  std::vector<std::string> lines = support::split(support::trim(rows), '\n');
+  std::vector<std::string> lines = base::split(base::trim(rows), '\n');
   lines.erase(lines.begin());
-  return support::join(lines, ", ");
+  return base::join(lines, ", ");
 }
 
 std::string RunFolder::warnings() const {
-  return support::join(run().warnings, "\n");
+  return base::join(run().warnings, "\n");
 }
 
 std::vector<std::string> record_command(const fs::path& folder, const std::vector<std::string>& options,
@@ -121,9 +121,9 @@ std::vector<std::string> record_command(const fs::path& folder, const std::vecto
 Recorded::Recorded(const std::vector<std::string>& options, const std::vector<std::string>& command,
                    const std::map<std::string, std::optional<std::string>>& environment)
     : RunFolder(scratch / "run"),
-      result(support::run_process({.arguments = record_command("run", options, command),
-                                   .environment = environment,
-                                   .directory = scratch.path()})),
+      result(base::run_process({.arguments = record_command("run", options, command),
+                                .environment = environment,
+                                .directory = scratch.path()})),
       facts(read_facts(result.output)) {}
 
 void copy_for_anyone(const TempFolder& folder, const std::string& program) {
@@ -147,13 +147,13 @@ RecordedUnprivileged::RecordedUnprivileged(const std::vector<std::string>& optio
   std::vector<std::string> arguments = record_command("run", options, command);
   arguments[0] = scratch / "bin" / "pprofkit";
   arguments.insert(arguments.begin(), {subject("processes"), "restricted"});
-  result = support::run_process({.arguments = arguments,
-                                 .environment = {{"LD_LIBRARY_PATH", scratch / "lib"}},
-                                 .directory = scratch.path()});
+  result = base::run_process({.arguments = arguments,
+                              .environment = {{"LD_LIBRARY_PATH", scratch / "lib"}},
+                              .directory = scratch.path()});
   facts = read_facts(result.output);
 }
 
-int wait_until_ready(const support::Process& process) {
+int wait_until_ready(const base::Process& process) {
   if (!eventually([&] { return read_facts(process.output()).contains("ready"); })) {
     throw Error("the program never got ready: " + process.errors());
   }

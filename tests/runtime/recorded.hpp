@@ -73,7 +73,7 @@ struct Recorded : Scratch, RunFolder {
   Recorded(const std::vector<std::string>& options, const std::vector<std::string>& command,
            const std::map<std::string, std::optional<std::string>>& environment = {});
 
-  support::ProcessResult result;
+  base::ProcessResult result;
   Facts facts;
 };
 
@@ -81,7 +81,7 @@ struct Recorded : Scratch, RunFolder {
 struct RecordedUnprivileged : Scratch, RunFolder {
   RecordedUnprivileged(const std::vector<std::string>& options, std::vector<std::string> command);
 
-  support::ProcessResult result;
+  base::ProcessResult result;
   Facts facts;
 };
 
@@ -89,6 +89,6 @@ struct RecordedUnprivileged : Scratch, RunFolder {
 void copy_for_anyone(const TempFolder& folder, const std::string& program);
 
 // Waits for the subject to say "ready", and returns its pid.
-int wait_until_ready(const support::Process& process);
+int wait_until_ready(const base::Process& process);
 
 }  // namespace pprofkit::test

@@ -31,16 +31,16 @@ class Push : public testing::Test {
     return folder_.write("profile" + std::to_string(++saved_), profile::encode_pprof(profile));
   }
 
-  support::ProcessResult push(const std::vector<std::string>& arguments) {
+  base::ProcessResult push(const std::vector<std::string>& arguments) {
     command_.arguments = {pprofkit_program(), "push", "--url",     server_->url(),
                           "--service",        "shop", "--timeout", "120"};
     command_.arguments.insert(command_.arguments.end(), arguments.begin(), arguments.end());
-    return support::run_process(command_);
+    return base::run_process(command_);
   }
 
   // The profile, as the server holds it, must have the totals that it had.
   void expect_accepted_whole(const Profile& profile, const std::string& api) {
-    const support::ProcessResult result = push({"--api", api, save(profile)});
+    const base::ProcessResult result = push({"--api", api, save(profile)});
     EXPECT_EQ(result.status, 0) << result.errors;
     EXPECT_THAT(server_->refusals(), IsEmpty());
     EXPECT_EQ(server_->total("samples"), profile.total(0));
@@ -57,7 +57,7 @@ class Push : public testing::Test {
   TempFolder folder_;
   int saved_ = 0;
   std::optional<StandIn> server_{std::in_place};
-  support::Command command_;
+  base::Command command_;
 };
 
 class PushByRoute : public Push, public testing::WithParamInterface<const char*> {};

@@ -8,11 +8,11 @@
 #include <pprofkit/profile/gzip.hpp>
 #include <pprofkit/profile/parse.hpp>
 
+#include "base/format.hpp"
 #include "run/continuous.hpp"
 #include "serve/credentials.hpp"
 #include "serve/http_server.hpp"
 #include "serve/upload_fixture.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -52,7 +52,7 @@ class Services : public testing::Test {
   }
 
   void start(const std::string& options) {
-    command_.arguments = support::split("record -o out --heap-interval exact " + options + " --", ' ');
+    command_.arguments = base::split("record -o out --heap-interval exact " + options + " --", ' ');
     std::erase(command_.arguments, "");
     command_.arguments.insert(command_.arguments.begin(), pprofkit_program());
     command_.arguments.push_back(build_dir() / "tests/steady");
@@ -71,7 +71,7 @@ class Services : public testing::Test {
     wait_for_url();
   }
 
-  support::ProcessResult stop() {
+  base::ProcessResult stop() {
     folder_.write("stop", "");
     return recorder_->wait();
   }
@@ -104,8 +104,8 @@ class Services : public testing::Test {
 
   TempFolder folder_;
   std::filesystem::path out_ = folder_ / "out";
-  support::Command command_{.directory = folder_.path()};
-  std::optional<support::Process> recorder_;
+  base::Command command_{.directory = folder_.path()};
+  std::optional<base::Process> recorder_;
   std::string origin_;
 };
 
@@ -218,8 +218,7 @@ TEST_F(Services, AClientThatNeverFinishesItsRequestDoesNotKeepTheRecorderAlive) 
   const std::string trickle =
       "exec 3<>/dev/tcp/127.0.0.1/$0; printf 'GET /' >&3; echo sent; "
       "while printf x >&3; do sleep 1; done";
-  const support::Process client(
-      {.arguments = {"bash", "-c", trickle, origin_.substr(origin_.rfind(':') + 1)}});
+  const base::Process client({.arguments = {"bash", "-c", trickle, origin_.substr(origin_.rfind(':') + 1)}});
   ASSERT_TRUE(eventually([&] { return !client.output().empty() && get("cmdline").status == 200; }));
   EXPECT_EQ(stop().status, 0);
 }
@@ -306,7 +305,7 @@ TEST_F(Services, OptionsThatCannotWorkStopTheProgramFromStarting) {
   listen("");
   const auto errors_for = [&](const std::string& options) {
     const auto result =
-        run_pprofkit(support::split("record -o other " + options + " -- echo ran", ' '), folder_.path());
+        run_pprofkit(base::split("record -o other " + options + " -- echo ran", ' '), folder_.path());
     EXPECT_EQ(result.status, 2) << options;
     EXPECT_EQ(result.output, "") << options;
     return result.errors;
@@ -326,7 +325,7 @@ TEST_F(Services, IntervalsLeaveNoGapAndAddUpToTheWholeRunThroughAnOutage) {
   server.go_away();
   ASSERT_TRUE(eventually([&] { return recorder_->errors().find("will try again") != std::string::npos; }));
   server.come_back();
-  const support::ProcessResult result = stop();
+  const base::ProcessResult result = stop();
   EXPECT_THAT(server.refusals(), IsEmpty());
   EXPECT_THAT(run::read_run(out_ / "run.json").warnings, Contains(HasSubstr("cannot upload")));
 

@@ -10,7 +10,7 @@
 #include <pprofkit/profile/pprof.hpp>
 #include <pprofkit/profile/text.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -142,7 +142,7 @@ Submission read_ingest(const std::string& name, const std::string& from, const s
   std::string pairs;
   require(RE2::FullMatch(name, R"(([\w./-]+)(?:\{([^}]*)\})?)", &labels["service_name"], &pairs), 400,
           "bad name");
-  for (const std::string& pair : support::split(pairs, ',')) {
+  for (const std::string& pair : base::split(pairs, ',')) {
     std::string key;
     std::string value;
     require(RE2::FullMatch(pair, R"(\s*([\w.]+)\s*=\s*(.*?)\s*)", &key, &value), 400, "bad label in name");

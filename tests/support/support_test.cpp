@@ -4,12 +4,12 @@
 #include <gmock/gmock.h>
 #include <pprofkit/profile/text.hpp>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/table.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/table.hpp"
 #include "support/testing.hpp"
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -122,4 +122,4 @@ TEST(Process, AMissingProgramOrFolderIsNamed) {
 }
 
 }  // namespace
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

@@ -5,8 +5,8 @@
 #include <thread>
 #include <utility>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -36,7 +36,7 @@ TempFolder::TempFolder() {
 }
 
 TempFolder::~TempFolder() {
-  if (!support::environment_variable("PPROFKIT_KEEP_TEMP")) {
+  if (!base::environment_variable("PPROFKIT_KEEP_TEMP")) {
     std::error_code error;
     fs::remove_all(path_, error);
   }
@@ -63,7 +63,7 @@ std::string pprofkit_program() {
 
 fs::path shared_dir() {
   const fs::path beside = source_dir().parent_path() / "shared";
-  const auto chosen = support::environment_variable("PPROFKIT_SHARED_DIR");
+  const auto chosen = base::environment_variable("PPROFKIT_SHARED_DIR");
   return chosen && !fs::exists(beside) ? fs::path(*chosen) : beside;
 }
 
@@ -72,21 +72,21 @@ bool has_shared(const fs::path& name) {
 }
 
 bool has_program(std::string_view name) {
-  return support::find_program(name).has_value();
+  return base::find_program(name).has_value();
 }
 
-support::ProcessResult run(std::vector<std::string> arguments, const fs::path& directory) {
-  return support::run_process({.arguments = std::move(arguments), .directory = directory});
+base::ProcessResult run(std::vector<std::string> arguments, const fs::path& directory) {
+  return base::run_process({.arguments = std::move(arguments), .directory = directory});
 }
 
-support::ProcessResult run_pprofkit(std::vector<std::string> arguments, const fs::path& directory) {
+base::ProcessResult run_pprofkit(std::vector<std::string> arguments, const fs::path& directory) {
   arguments.insert(arguments.begin(), pprofkit_program());
   return run(std::move(arguments), directory);
 }
 
 std::string output_of(std::vector<std::string> arguments, const fs::path& directory) {
-  const std::string command = support::shell_join(arguments);
-  const support::ProcessResult result = run(std::move(arguments), directory);
+  const std::string command = base::shell_join(arguments);
+  const base::ProcessResult result = run(std::move(arguments), directory);
   if (result.status != 0) {
     throw Error(command + " ended with status " + std::to_string(result.status) + ":\n" + result.output +
                 result.errors);

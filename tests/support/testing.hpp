@@ -10,7 +10,7 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
-#include "support/process.hpp"
+#include "base/process.hpp"
 
 namespace pprofkit::test {
 
@@ -43,9 +43,9 @@ std::filesystem::path shared_dir();
 bool has_shared(const std::filesystem::path& name);
 bool has_program(std::string_view name);
 
-support::ProcessResult run(std::vector<std::string> arguments, const std::filesystem::path& directory = {});
-support::ProcessResult run_pprofkit(std::vector<std::string> arguments,
-                                    const std::filesystem::path& directory = {});
+base::ProcessResult run(std::vector<std::string> arguments, const std::filesystem::path& directory = {});
+base::ProcessResult run_pprofkit(std::vector<std::string> arguments,
+                                 const std::filesystem::path& directory = {});
 
 // These three return standard output, and throw with standard error if the program fails.
 std::string output_of(std::vector<std::string> arguments, const std::filesystem::path& directory = {});

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 #include <pprofkit/profile/builder.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::symbolize {
@@ -20,9 +20,7 @@ using testing::MatchesRegex;
 
 class Symbolize : public testing::Test {
  protected:
-  void run(const std::string& command) const {
-    test::output_of(support::split(command, ' '), folder_.path());
-  }
+  void run(const std::string& command) const { test::output_of(base::split(command, ' '), folder_.path()); }
 
   void build(const std::string& compiler_and_flags) const {
     fs::copy_file(test::source_dir() / "tests/symbolize/programs/caller.cpp", source_,
@@ -33,11 +31,11 @@ class Symbolize : public testing::Test {
   // Runs the program and keeps the addresses it prints, as a recorder would.
   void record() {
     profile::Builder builder(profile_);
-    const std::vector<std::string> lines = support::split(test::output_of({program_}), '\n');
+    const std::vector<std::string> lines = base::split(test::output_of({program_}), '\n');
     for (const std::string& line : lines) {
-      const std::vector<std::string> words = support::split(line, ' ');
+      const std::vector<std::string> words = base::split(line, ' ');
       if (line.ends_with(program_.string()) && words[1] == "r-xp") {
-        const std::vector<std::string> range = support::split(words[0], '-');
+        const std::vector<std::string> range = base::split(words[0], '-');
         builder.add_mapping(hex(range[0]), hex(range[1]), hex(words[2]), program_.string(),
                             ElfFile(program_).build_id());
       } else if (line.starts_with("at ")) {
@@ -89,7 +87,7 @@ class Symbolize : public testing::Test {
 class SymbolizeBuild : public Symbolize, public testing::WithParamInterface<const char*> {};
 
 TEST_P(SymbolizeBuild, GivesNamesLinesAndInlinedCalls) {
-  SKIP_WITHOUT_PROGRAM(support::split(GetParam(), ' ')[0]);
+  SKIP_WITHOUT_PROGRAM(base::split(GetParam(), ' ')[0]);
   build(GetParam());
   record();
   EXPECT_THAT(symbolizer_.symbolize(profile_), IsEmpty());

@@ -6,8 +6,8 @@
 #include <pprofkit/profile/builder.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
+#include "base/format.hpp"
 #include "run/continuous.hpp"
-#include "support/format.hpp"
 #include "support/testing.hpp"
 #include "viewer/load.hpp"
 
@@ -38,23 +38,23 @@ class ViewCommand : public testing::Test {
   void SetUp() override { write_profile_naming({"work.cpp"}, folder / "cpu.pprof"); }
 
   // Returns the page's address.
-  std::string start(support::Command command) {
+  std::string start(base::Command command) {
     command.directory = folder.path();
     server.emplace(command);
     EXPECT_TRUE(test::eventually([&] { return server->output().find("Ctrl-C") != std::string::npos; }));
     return between(server->output(), "Serving ", " ");
   }
 
-  std::string serve(const std::vector<std::string>& options = {}, support::Command command = {}) {
+  std::string serve(const std::vector<std::string>& options = {}, base::Command command = {}) {
     command.arguments = {test::pprofkit_program(), "view", "--listen", "127.0.0.1:0", "cpu.pprof"};
     command.arguments.insert(command.arguments.end(), options.begin(), options.end());
     return start(command);
   }
 
   // script gives the command a terminal.
-  std::string view_on_terminal(support::Command command) {
+  std::string view_on_terminal(base::Command command) {
     command.arguments = {"script", "-qefc",
-                         "exec " + support::shell_join({test::pprofkit_program(), "view", "."}), "/dev/null"};
+                         "exec " + base::shell_join({test::pprofkit_program(), "view", "."}), "/dev/null"};
     command.environment["SSH_CONNECTION"] = std::nullopt;
     return start(command);
   }
@@ -66,7 +66,7 @@ class ViewCommand : public testing::Test {
   }
 
   test::TempFolder folder;
-  std::optional<support::Process> server;
+  std::optional<base::Process> server;
 };
 
 TEST(ViewerTables, OwnCodeIsWhatNoSystemBinaryOrHeaderHolds) {
@@ -135,7 +135,7 @@ TEST_F(ViewCommand, ATakenPortIsAnErrorOnlyIfItWasAskedFor) {
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.errors, HasSubstr("cannot listen on " + address + ": Address already in use"));
 
-  support::Process second({.arguments = {test::pprofkit_program(), "view", "--serve", folder.path()}});
+  base::Process second({.arguments = {test::pprofkit_program(), "view", "--serve", folder.path()}});
   ASSERT_TRUE(test::eventually([&] { return !second.output().empty(); }));
   EXPECT_THAT(second.output(), Not(HasSubstr(url)));
 }
@@ -144,7 +144,7 @@ TEST_F(ViewCommand, OverSshPrintsTheForwardingCommandAndEndsOnInterrupt) {
   const std::string url =
       serve({}, {.environment = {{"SSH_CONNECTION", "192.0.2.1 50000 192.0.2.2 2222"}, {"USER", "me"}}});
   server->signal(SIGINT);
-  const support::ProcessResult result = server->wait();
+  const base::ProcessResult result = server->wait();
   const std::string port = between(url, "127.0.0.1:", "/");
   EXPECT_THAT(result.output,
               HasSubstr("ssh -N -L " + port + ":127.0.0.1:" + port + " -p 2222 me@192.0.2.2\n"));
@@ -174,7 +174,7 @@ TEST_F(ViewCommand, ServesOnlySourcesThatTheProfileNamesUnderTheRoots) {
 
   std::string answers = get({route + "&file=[0-40]"});
   std::erase_if(answers, [](unsigned char letter) { return std::isdigit(letter) != 0; });
-  std::vector<std::string> words = support::split(answers, ' ');
+  std::vector<std::string> words = base::split(answers, ' ');
   std::erase_if(words, [](const std::string& word) { return word.empty() || word == "status"; });
   EXPECT_THAT(words, testing::ElementsAre("named"));
   EXPECT_EQ(get({route + "&file=src/unnamed.cpp"}), " status 204");

@@ -77,7 +77,7 @@ Command check_command() {
        .help = "total, function, task or label:KEY; repeat it for several. By default total and function.",
        .target =
            [&request](const std::string& text) {
-             for (const std::string& name : support::split(text, ',')) {
+             for (const std::string& name : base::split(text, ',')) {
                request.by.add(name);
              }
            },

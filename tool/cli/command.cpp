@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -63,7 +63,7 @@ void read_value(const std::string& text, std::filesystem::path& value) {
 }
 
 void read_value(const std::string& text, std::chrono::nanoseconds& value) {
-  const auto duration = support::parse_duration(text);
+  const auto duration = base::parse_duration(text);
   if (!duration) {
     refuse(text, "a duration such as 30, 500ms, 10s, 5m or 2h");
   }
@@ -72,7 +72,7 @@ void read_value(const std::string& text, std::chrono::nanoseconds& value) {
 
 Target bytes_target(std::int64_t* bytes) {
   return [bytes](const std::string& text) {
-    const auto size = support::parse_bytes(text);
+    const auto size = base::parse_bytes(text);
     if (!size) {
       refuse(text, "a size such as 4096, 512kB or 2GB");
     }

@@ -4,14 +4,14 @@
 
 #include <fmt/core.h>
 
+#include "base/format.hpp"
 #include "cli/commands.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::cli {
 namespace {
 
-using support::join;
-using support::shell_quote;
+using base::join;
+using base::shell_quote;
 
 std::vector<Command> visible_commands() {
   std::vector<Command> commands = all_commands();

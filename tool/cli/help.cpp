@@ -4,8 +4,8 @@
 #include <ostream>
 #include <utility>
 
-#include "support/format.hpp"
-#include "support/terminal.hpp"
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -15,14 +15,14 @@ constexpr std::size_t command_column = 14;
 
 // Prints `lead`, then the text from column `indent` on, wrapped to the terminal.
 void print_wrapped(std::ostream& out, std::string lead, std::size_t indent, const std::string& text) {
-  const int columns = support::terminal_width(out);
+  const int columns = base::terminal_width(out);
   const std::size_t width = columns == 0 ? 100 : std::clamp(columns - 1, 60, 110);
   if (!lead.empty() && lead.size() + 2 > indent) {
     out << std::exchange(lead, "") << '\n';
   }
   std::string line = std::move(lead);
   line.resize(indent, ' ');
-  for (const std::string& word : support::split(text, ' ')) {
+  for (const std::string& word : base::split(text, ' ')) {
     if (line.size() > indent && line.size() + 1 + word.size() > width) {
       out << std::exchange(line, std::string(indent, ' ')) << '\n';
     }
@@ -32,7 +32,7 @@ void print_wrapped(std::ostream& out, std::string lead, std::size_t indent, cons
 }
 
 std::string heading(const std::ostream& out, const std::string& title) {
-  return support::styled(out, support::Style::bold, title + ":");
+  return base::styled(out, base::Style::bold, title + ":");
 }
 
 void print_examples(const std::vector<Example>& examples, std::ostream& out) {
@@ -40,7 +40,7 @@ void print_examples(const std::vector<Example>& examples, std::ostream& out) {
     out << '\n' << heading(out, "Examples") << '\n';
   }
   for (const Example& example : examples) {
-    out << "  " << support::styled(out, support::Style::dim, "# " + example.help) << '\n';
+    out << "  " << base::styled(out, base::Style::dim, "# " + example.help) << '\n';
     out << "  " << example.command << '\n';
   }
 }
@@ -98,7 +98,7 @@ void print_overview(const std::vector<Command>& commands, std::ostream& out) {
 void print_help(const Command& command, std::ostream& out) {
   out << command.summary << "\n\n";
   out << heading(out, "Usage") << " pprofkit " << command.name << usage_of(command) << '\n';
-  for (const std::string& paragraph : support::split(command.description, '\n')) {
+  for (const std::string& paragraph : base::split(command.description, '\n')) {
     if (!paragraph.empty()) {
       print_wrapped(out << '\n', "", 0, paragraph);
     }

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "base/environment.hpp"
+#include "base/format.hpp"
 #include "cli/help.hpp"
-#include "support/environment.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -37,7 +37,7 @@ std::string roff(std::string_view text) {
 std::string section_for(const Command& command) {
   std::string text = fmt::format(".SS {}\n{}.\n", roff("pprofkit " + command.name + usage_of(command)),
                                  roff(command.summary));
-  for (const std::string& paragraph : support::split(command.description, '\n')) {
+  for (const std::string& paragraph : base::split(command.description, '\n')) {
     text += paragraph.empty() ? "" : ".PP\n" + roff(paragraph) + "\n";
   }
   for (const auto& [title, options] : option_groups(command)) {
@@ -69,7 +69,7 @@ pprofkit \- {}
 An option takes one dash or two, and its value follows a space or =.
 .SH COMMANDS
 )",
-                                 support::version(), tagline);
+                                 base::version(), tagline);
   for (const Command& command : commands) {
     page += command.hidden ? "" : section_for(command);
   }

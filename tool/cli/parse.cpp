@@ -9,7 +9,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "support/environment.hpp"
+#include "base/environment.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -113,7 +113,7 @@ void set_options(const Command& command, const std::vector<std::string>& words) 
     throw UsageError(error.what());
   }
   for (const Option& option : command.options) {
-    const auto value = support::environment_variable(option.environment);
+    const auto value = base::environment_variable(option.environment);
     if (value && app.count("--" + option.name) == 0) {
       set_target(option, option.environment, *value);
     }

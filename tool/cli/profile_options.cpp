@@ -8,7 +8,7 @@ namespace {
 // pprof's -symbolize.
 void parse_symbolization(const std::string& text, report::Symbolization& symbolization) {
   using symbolize::NameStyle;
-  for (const std::string& part : support::split(text, ':')) {
+  for (const std::string& part : base::split(text, ':')) {
     if (part == "none" || part == "no") {
       symbolization.local = false;
       symbolization.remote = false;

@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "base/format.hpp"
 #include "cli/command.hpp"
 #include "report/load.hpp"
 #include "report/options.hpp"
-#include "support/format.hpp"
 
 // The options that the commands which read profiles share.
 namespace pprofkit::cli {
@@ -16,7 +16,7 @@ void append_group(std::vector<Option>& list, const std::string& group, std::vect
 template <typename T>
 Target list_target(std::vector<T>* values, char separator) {
   return [values, separator](const std::string& text) {
-    for (const std::string& part : support::split(text, separator)) {
+    for (const std::string& part : base::split(text, separator)) {
       if (!part.empty()) {
         values->emplace_back(part);
       }

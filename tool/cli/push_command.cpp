@@ -2,10 +2,10 @@
 #include <memory>
 #include <set>
 
+#include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_options.hpp"
 #include "serve/push/push_files.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -25,7 +25,7 @@ int run_push(const PushArguments& arguments) {
   std::set<std::string> said;
   const serve::Warn warn = [&](const std::string& message) {
     if (said.insert(message).second) {
-      support::print_warning(message);
+      base::print_warning(message);
     }
   };
   if (arguments.files.inputs.empty()) {

@@ -1,9 +1,9 @@
 #include <memory>
 
+#include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_options.hpp"
 #include "record/recorder.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -16,8 +16,8 @@ struct RecordArguments {
 
 std::vector<run::Mode> parse_modes(const std::string& text) {
   std::vector<run::Mode> modes;
-  for (const std::string& part : support::split(text, ',')) {
-    const std::string_view name = support::trim(part);
+  for (const std::string& part : base::split(text, ',')) {
+    const std::string_view name = base::trim(part);
     const std::optional<run::Mode> mode = run::parse_mode(name);
     // "off" is for the runtime: a recorder that is asked to run beats it.
     if (!mode && !name.empty() && name != "off") {
@@ -35,7 +35,7 @@ std::optional<std::int64_t> parse_heap_interval(const std::string& text) {
   if (text == "auto") {
     return std::nullopt;
   }
-  const std::optional<std::int64_t> bytes = text == "exact" ? 0 : support::parse_bytes(text);
+  const std::optional<std::int64_t> bytes = text == "exact" ? 0 : base::parse_bytes(text);
   if (!bytes || *bytes < 0 || *bytes > (1 << 30)) {
     throw Error("expected auto, exact, or a size up to 1GB such as 64kB, not '" + text + "'");
   }

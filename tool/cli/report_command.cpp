@@ -93,7 +93,7 @@ void add_granularity_options(std::vector<Option>& list, report::Detail& detail) 
   const auto choose = [&detail, choices, names](const std::string& text) {
     const auto found = std::ranges::find(choices, text, &Choice::name);
     if (found == choices.end()) {
-      throw Error("expected one of " + support::join(names, ", ") + ", but found \"" + text + "\"");
+      throw Error("expected one of " + base::join(names, ", ") + ", but found \"" + text + "\"");
     }
     detail.granularity = found->granularity;
   };

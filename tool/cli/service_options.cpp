@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -17,10 +17,10 @@ std::string variable_for(const std::string& name) {
 
 void add_labels(serve::PushOptions& push, const std::string& text) {
   std::string key;
-  for (const std::string& part : support::split(text, ',')) {
+  for (const std::string& part : base::split(text, ',')) {
     const std::size_t equals = part.find('=');
     if (equals != std::string::npos && equals > 0) {
-      key = support::trim(part.substr(0, equals));
+      key = base::trim(part.substr(0, equals));
       push.labels[key] = part.substr(equals + 1);
     } else if (!key.empty()) {
       push.labels[key] += "," + part;
@@ -50,8 +50,8 @@ void append(std::vector<Option>& options, const std::string& group, std::vector<
 }  // namespace
 
 std::vector<Option> upload_options(serve::PushOptions& push, const std::string& prefix) {
-  push.password = support::environment_variable("PPROFKIT_PUSH_PASSWORD").value_or("");
-  push.token = support::environment_variable("PPROFKIT_PUSH_TOKEN").value_or("");
+  push.password = base::environment_variable("PPROFKIT_PUSH_PASSWORD").value_or("");
+  push.token = base::environment_variable("PPROFKIT_PUSH_TOKEN").value_or("");
   std::vector<Option> options{
       {.name = "api",
        .value_name = "API",
@@ -67,7 +67,7 @@ std::vector<Option> upload_options(serve::PushOptions& push, const std::string& 
        .help = "Leave these sample labels out. Repeatable.",
        .target =
            [&push](const std::string& text) {
-             std::ranges::copy(support::split(text, ','),
+             std::ranges::copy(base::split(text, ','),
                                std::inserter(push.dropped_labels, push.dropped_labels.end()));
            }},
       {.name = "max-label-values",
@@ -108,7 +108,7 @@ std::vector<Option> upload_options(serve::PushOptions& push, const std::string& 
 std::vector<Option> service_options(serve::ServiceOptions& services) {
   serve::ListenOptions& listen = services.listen;
   serve::PushOptions& push = services.push;
-  listen.token = support::environment_variable("PPROFKIT_LISTEN_TOKEN").value_or("");
+  listen.token = base::environment_variable("PPROFKIT_LISTEN_TOKEN").value_or("");
   std::vector<Option> options;
   append(
       options, "Live endpoints",

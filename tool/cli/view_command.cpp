@@ -1,12 +1,12 @@
 #include <iostream>
 #include <memory>
 
+#include "base/paths.hpp"
+#include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "cli/profile_options.hpp"
 #include "report/output.hpp"
 #include "serve/viewer_server.hpp"
-#include "support/paths.hpp"
-#include "support/terminal.hpp"
 #include "viewer/load.hpp"
 #include "viewer/page.hpp"
 
@@ -24,10 +24,10 @@ struct ViewArguments {
 
 // Only a folder's own report is called report.html, so that viewing one file never replaces it.
 fs::path default_output(const std::vector<std::string>& sources) {
-  if (sources.size() == 1 && support::is_folder(sources[0])) {
+  if (sources.size() == 1 && base::is_folder(sources[0])) {
     return fs::path(sources[0]) / "report.html";
   }
-  const bool is_file = sources.size() == 1 && support::is_file(sources[0]);
+  const bool is_file = sources.size() == 1 && base::is_file(sources[0]);
   return (is_file ? fs::path(sources[0]).filename().string() : "pprofkit") + ".html";
 }
 
@@ -35,7 +35,7 @@ int run_view(ViewArguments& arguments) {
   viewer::Inputs& inputs = arguments.inputs;
   inputs.loading.binary = report::take_binary(inputs.sources);
   const bool is_told_to_serve = arguments.serve || arguments.serving.listen;
-  const bool is_terminal = support::is_terminal(std::cout);
+  const bool is_terminal = base::is_terminal(std::cout);
   if (!arguments.output.empty() || !(is_told_to_serve || is_terminal)) {
     const fs::path output = arguments.output.empty() ? default_output(inputs.sources) : arguments.output;
     report::refuse_to_overwrite_input(output, inputs.sources, inputs.loading);

@@ -12,11 +12,11 @@
 
 #include <pprofkit/profile/error.hpp>
 
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
 #include "doctor/packages.hpp"
 #include "run/run.hpp"
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/process.hpp"
 
 namespace pprofkit::doctor {
 namespace {
@@ -30,9 +30,9 @@ std::string first_line(const std::string& text) {
   return text.substr(0, text.find('\n'));
 }
 
-support::ProcessResult try_running(std::vector<std::string> arguments) {
+base::ProcessResult try_running(std::vector<std::string> arguments) {
   try {
-    return support::run_process({.arguments = std::move(arguments)});
+    return base::run_process({.arguments = std::move(arguments)});
   } catch (const Error& error) {
     return {.status = loader_failure_status, .errors = error.what()};
   }
@@ -40,18 +40,17 @@ support::ProcessResult try_running(std::vector<std::string> arguments) {
 
 Finding own_files(const std::string& subject, const std::vector<fs::path>& files) {
   for (const fs::path& file : files) {
-    if (!fs::exists(support::own_prefix() / file)) {
-      return {
-          .subject = subject, .detail = "no " + (support::own_prefix() / file).string(), .fix = reinstall};
+    if (!fs::exists(base::own_prefix() / file)) {
+      return {.subject = subject, .detail = "no " + (base::own_prefix() / file).string(), .fix = reinstall};
     }
   }
-  return {.subject = subject, .detail = support::own_prefix() / files.front()};
+  return {.subject = subject, .detail = base::own_prefix() / files.front()};
 }
 
 Finding instrumenter() {
   const fs::path parser = "lib/pprofkit/pprofkit-parse";
   Finding finding = own_files("instrumenter", {"bin/pprofkit-instrument", parser});
-  const support::ProcessResult result = try_running({support::own_prefix() / parser, "--check"});
+  const base::ProcessResult result = try_running({base::own_prefix() / parser, "--check"});
   if (finding.fix.empty() && result.status != 0) {
     finding.detail = first_line(result.errors);
     finding.fix =
@@ -81,14 +80,14 @@ Finding trial_recording() {
             .detail = "cannot create " + folder,
             .fix = "export TMPDIR=<a writable folder>"};
   }
-  const support::ProcessResult result =
-      try_running({support::own_executable(), "record", "--quiet", "--mode", "cpu", "-o", folder, "--",
+  const base::ProcessResult result =
+      try_running({base::own_executable(), "record", "--quiet", "--mode", "cpu", "-o", folder, "--",
                    "/bin/sh", "-c", "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"});
   const fs::path file = fs::path(folder) / "run.json";
   const std::int64_t samples = fs::exists(file) ? run::read_run(file).totals.cpu_samples : 0;
   fs::remove_all(folder);
   if (result.status == 0 && samples > 0) {
-    return {.subject = "recording", .detail = support::counted(samples, "sample") + " from a trial run"};
+    return {.subject = "recording", .detail = base::counted(samples, "sample") + " from a trial run"};
   }
   return {.subject = "recording",
           .detail = "a trial run gave no samples. " + first_line(result.errors),
@@ -97,7 +96,7 @@ Finding trial_recording() {
 
 Finding any_program(Finding missing, const std::vector<std::string>& names, const Package& package) {
   for (const std::string& name : names) {
-    if (const auto path = support::find_program(name)) {
+    if (const auto path = base::find_program(name)) {
       return {.subject = missing.subject, .detail = *path};
     }
   }
@@ -125,7 +124,7 @@ Finding cmake() {
 }
 
 Finding browser() {
-  if (const auto chosen = support::environment_variable("BROWSER")) {
+  if (const auto chosen = base::environment_variable("BROWSER")) {
     return {.subject = "browser", .detail = *chosen};
   }
   return any_program({"browser", false, "no xdg-open, so the viewer only prints its address"}, {"xdg-open"},

@@ -4,26 +4,26 @@
 
 #include <fmt/core.h>
 
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "doctor/checks.hpp"
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::doctor {
 namespace {
 
 std::string verdict(const Finding& finding, const std::ostream& out) {
   if (finding.fix.empty()) {
-    return support::styled(out, support::Style::green, "ok      ");
+    return base::styled(out, base::Style::green, "ok      ");
   }
-  return finding.required ? support::styled(out, support::Style::red, "missing ")
-                          : support::styled(out, support::Style::yellow, "optional");
+  return finding.required ? base::styled(out, base::Style::red, "missing ")
+                          : base::styled(out, base::Style::yellow, "optional");
 }
 
 }  // namespace
 
 bool print_diagnosis(std::ostream& out) {
-  out << "pprofkit " << support::version() << " in " << support::own_prefix().string() << "\n\n";
+  out << "pprofkit " << base::version() << " in " << base::own_prefix().string() << "\n\n";
   int missing = 0;
   for (const Finding& finding : examine()) {
     out << fmt::format("{}  {:<13} {}\n", verdict(finding, out), finding.subject, finding.detail);
@@ -35,7 +35,7 @@ bool print_diagnosis(std::ostream& out) {
   if (missing == 0) {
     out << "\nReady to profile.\n";
   } else {
-    out << "\nNot ready: " << support::counted(missing, "problem") << " to fix.\n";
+    out << "\nNot ready: " << base::counted(missing, "problem") << " to fix.\n";
   }
   return missing == 0;
 }

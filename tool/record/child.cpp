@@ -16,8 +16,8 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/environment.hpp"
 #include "shared/arena.hpp"
-#include "support/environment.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -25,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string preload_path() {
-  const fs::path library = support::own_prefix() / "lib" / "libpprofkit.so";
+  const fs::path library = base::own_prefix() / "lib" / "libpprofkit.so";
   const int descriptor = open(library.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     throw Error(
@@ -41,7 +41,7 @@ std::string preload_path() {
 
 std::vector<std::string> program_environment(const std::string& session_address) {
   const auto prepended = [](const std::string& name, const std::string& first) {
-    const std::optional<std::string> rest = support::environment_variable(name);
+    const std::optional<std::string> rest = base::environment_variable(name);
     return rest ? first + ":" + *rest : first;
   };
   const std::map<std::string, std::string> ours{
@@ -49,7 +49,7 @@ std::vector<std::string> program_environment(const std::string& session_address)
       {"LD_PRELOAD", prepended("LD_PRELOAD", preload_path())},
       // gperftools reads this as it loads; its default, libunwind, can deadlock in a signal handler.
       {"TCMALLOC_STACKTRACE_METHOD",
-       support::environment_variable("TCMALLOC_STACKTRACE_METHOD").value_or("libgcc")},
+       base::environment_variable("TCMALLOC_STACKTRACE_METHOD").value_or("libgcc")},
       // The runtime passes every call on to the sanitizer, so it may come first.
       {"ASAN_OPTIONS", prepended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
   std::vector<std::string> environment;
@@ -130,7 +130,7 @@ void Child::signal(int number) const {
 }
 
 std::string explain_unrecorded(const std::string& program) {
-  const fs::path path = support::find_program(program).value_or(program);
+  const fs::path path = base::find_program(program).value_or(program);
   std::error_code ignored;
   const fs::perms permissions = fs::status(path, ignored).permissions();
   const char* cause =

@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/environment.hpp"
+#include "base/terminal.hpp"
 #include "run/continuous.hpp"
-#include "support/environment.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -62,14 +62,14 @@ bool Output::was_diverted() const {
 }
 
 void Output::divert(const std::string& cause) {
-  std::string name = support::environment_variable("TMPDIR").value_or("/tmp") + "/pprofkit-XXXXXX";
+  std::string name = base::environment_variable("TMPDIR").value_or("/tmp") + "/pprofkit-XXXXXX";
   const std::lock_guard lock(mutex_);
   if (diverted_ || mkdtemp(name.data()) == nullptr) {
     throw Error(cause + ". Choose another folder with -o or PPROFKIT_OUTPUT.");
   }
   folder_ = name;
   diverted_ = true;
-  support::print_warning(fmt::format("{}. The results go to {} instead.", cause, name));
+  base::print_warning(fmt::format("{}. The results go to {} instead.", cause, name));
 }
 
 void Output::write(const Results& results, AtomicFile* streamed_trace) {

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "base/format.hpp"
 #include "record/thread_reader.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -248,7 +248,7 @@ Place ProcessReader::place_like(Place example, Place own) {
 void ProcessReader::charge_rest_of_process() {
   const std::int64_t rest = cpu_ns() - life_->cpu_charged_ns;
   if (rest > notable_cpu_ns && rest > cpu_ns() / 10) {
-    tally_.warn(fmt::format("{} of the CPU of {} (pid {}) has no stacks: {}", support::format_duration(rest),
+    tally_.warn(fmt::format("{} of the CPU of {} (pid {}) has no stacks: {}", base::format_duration(rest),
                             latest_name_, pid_,
                             latest_name_ != name_ ? "it may be a program that cannot be recorded: static, "
                                                     "run as another user, or without our variables."

@@ -11,14 +11,14 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "record/child.hpp"
 #include "record/output.hpp"
 #include "record/signals.hpp"
 #include "record/snapshots.hpp"
 #include "record/stopper.hpp"
 #include "report/run_summary.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -168,7 +168,7 @@ class Recorder {
     if (monotonic_now() - child_seen_running_ns_ > patience_ns) {
       recording_.for_each_process([&](const ProcessReader& process) {
         if (!std::exchange(told_of_daemons_, true)) {
-          support::print_note(
+          base::print_note(
               fmt::format("{} has ended; waiting for its descendant {} (pid {}). Ctrl-C stops it.",
                           options_.command[0], process.name(), process.pid()));
         }
@@ -194,7 +194,7 @@ class Recorder {
       recording_.add_warning(fmt::format(
           "{} of CPU is missing from the recording. It went on exiting, or on programs that cannot be "
           "recorded: static ones, and those run as another user or without LD_PRELOAD and {}.",
-          support::format_duration(missing_ns), shared::session_variable));
+          base::format_duration(missing_ns), shared::session_variable));
     }
   }
 
@@ -235,7 +235,7 @@ class Recorder {
         report::print_run_summary(output_.folder(), std::cerr);
       }
     } catch (const Error& error) {
-      support::print_note(error.what());
+      base::print_note(error.what());
       failed = true;
     }
     for (const std::unique_ptr<Service>& service : services_) {

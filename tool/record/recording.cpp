@@ -5,8 +5,8 @@
 
 #include <pprofkit/profile/pprof.hpp>
 
+#include "base/terminal.hpp"
 #include "record/run_description.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -209,7 +209,7 @@ void Recording::warn(const std::string& message) {
   const std::size_t known = tally_.warnings.size();
   tally_.warn(message);
   if (tally_.warnings.size() != known) {
-    support::print_warning(message);
+    base::print_warning(message);
   }
 }
 

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -57,7 +57,7 @@ void add_warnings(run::Run& run, const Options& options, const Tally& tally) {
         "{}: the program used {} of CPU while it was recorded, and a sample is taken every {}. Give it more "
         "work to do; if it mostly waits, try wall mode.",
         run.totals.cpu_samples == 0 ? "no samples" : "almost no samples",
-        support::format_duration(run.totals.cpu_ns), support::format_duration(tally.settings.cpu_period_ns)));
+        base::format_duration(run.totals.cpu_ns), base::format_duration(tally.settings.cpu_period_ns)));
   }
   if (options.has(Mode::cpu) && samples_due > 250 && run.totals.cpu_samples < samples_due / 2) {
     run.warnings.push_back(fmt::format(
@@ -75,7 +75,7 @@ void add_warnings(run::Run& run, const Options& options, const Tally& tally) {
     run.warnings.push_back(
         fmt::format("the trace reached {} and ends there. Choose fewer functions, raise --max-trace-size, or "
                     "keep only the last seconds with --flight-recorder.",
-                    support::format_bytes(options.max_trace_bytes)));
+                    base::format_bytes(options.max_trace_bytes)));
   }
 }
 
@@ -84,7 +84,7 @@ void add_warnings(run::Run& run, const Options& options, const Tally& tally) {
 run::Run describe_run(const Options& options, const Tally& tally, const ArenaReader& reader, Span span,
                       std::int64_t start_ns) {
   std::error_code ignored;
-  run::Run run{.pprofkit_version = std::string(support::version()),
+  run::Run run{.pprofkit_version = std::string(base::version()),
                .command = options.command,
                .working_directory = std::filesystem::current_path(ignored),
                .workload = options.workload,

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "record/signals.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -38,7 +38,7 @@ void Snapshots::check_triggers() {
   if (monotonic_now() >= next_slow_task_ns_ && recording_.take_slow_task()) {
     // The next waits until this one's slow task is half way out of the flight recorder.
     next_slow_task_ns_ = monotonic_now() + options_.flight_recorder->count() / 2;
-    request_unasked("a task took over " + support::format_duration(options_.slow_task->count()));
+    request_unasked("a task took over " + base::format_duration(options_.slow_task->count()));
   }
 }
 
@@ -66,7 +66,7 @@ void Snapshots::work(const std::stop_token& stop) {
     const std::string reason = std::exchange(reason_, {});
     lock.unlock();
     try {
-      support::print_note(
+      base::print_note(
           fmt::format("{}: wrote {}", reason, output_.write_snapshot(recording_.results()).string()));
     } catch (const Error& error) {
       recording_.warn(fmt::format("no snapshot: {}", error.what()));

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -32,7 +32,7 @@ void Stopper::advance(const std::optional<Signals::Stop>& signal) {
     if (!std::exchange(killed_, true)) {
       recording_.add_warning(
           fmt::format("{} had not stopped {} after being asked to, and was killed. --grace gives it longer.",
-                      options_.command[0], support::format_duration(grace_ns_)));
+                      options_.command[0], base::format_duration(grace_ns_)));
     }
     child_.signal(SIGKILL);
     signal_recorded({SIGKILL, false});

@@ -33,5 +33,5 @@ add_library(pprofkit_report STATIC
   table_formats.cpp
   trace_conversion.cpp
   view.cpp)
-target_link_libraries(pprofkit_report PUBLIC pprofkit_run pprofkit_support pprofkit_symbolize pprofkit_trace)
+target_link_libraries(pprofkit_report PUBLIC pprofkit_run pprofkit_base pprofkit_symbolize pprofkit_trace)
 target_link_libraries(pprofkit_report PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)

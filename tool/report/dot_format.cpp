@@ -7,12 +7,12 @@
 #include <cmath>
 #include <sstream>
 
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
 #include "report/formats.hpp"
 #include "report/graph.hpp"
 #include "report/shortened.hpp"
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/process.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -75,7 +75,7 @@ void write_dot(const View& view, std::ostream& out) {
   const Graph graph = build_graph(view, frames, {.default_node_count = 80, .is_drawing = true});
   const QuantityFormat format = quantity_format(view, graph);
   const auto cost = [&](std::int64_t value) {
-    return fmt::format("{} ({})", format(value), support::trim(format_percentage(value, view.total)));
+    return fmt::format("{} ({})", format(value), base::trim(format_percentage(value, view.total)));
   };
 
   out << "digraph profile {\nnode [shape=box style=filled fontname=\"Helvetica\"]\n"
@@ -115,18 +115,17 @@ void write_dot(const View& view, std::ostream& out) {
 }
 
 std::string draw_graph(const View& view, const std::string& format) {
-  if (!support::find_program("dot")) {
+  if (!base::find_program("dot")) {
     throw Error(
         "drawing the call graph needs Graphviz, and its program dot is not on the PATH; install the "
         "package graphviz, or write --dot and draw it elsewhere");
   }
   std::ostringstream dot;
   write_dot(view, dot);
-  support::ProcessResult result =
-      support::run_process({.arguments = {"dot", "-T" + format}, .input = dot.str()});
+  base::ProcessResult result = base::run_process({.arguments = {"dot", "-T" + format}, .input = dot.str()});
   if (result.status != 0) {
     throw Error(fmt::format("Graphviz's dot failed with status {}: {}; try a lower --nodecount",
-                            result.status, shortened(support::trim(result.errors), 500)));
+                            result.status, shortened(base::trim(result.errors), 500)));
   }
   return std::move(result.output);
 }

@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/format.hpp"
 #include "report/shortened.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -34,7 +34,7 @@ Url split_url(const std::string& text) {
   return {whole.substr(0, authority) + whole.substr(host, path - host),
           host == authority ? "" : whole.substr(authority, at - authority),
           query - path <= 1 ? "/debug/pprof/profile" : whole.substr(path, query - path),
-          support::split(whole.substr(std::min(query + 1, whole.size())), '&')};
+          base::split(whole.substr(std::min(query + 1, whole.size())), '&')};
 }
 
 std::string decode_percents(const std::string& text) {
@@ -109,7 +109,7 @@ Answer send(const Url& url, const char* method, const std::string& body, const F
   std::string answer;
   httplib::Request message;
   message.method = method;
-  message.path = url.path + (url.parameters.empty() ? "" : "?" + support::join(url.parameters, "&"));
+  message.path = url.path + (url.parameters.empty() ? "" : "?" + base::join(url.parameters, "&"));
   message.set_header("Accept-Encoding", "identity");
   message.body = body;
   message.content_receiver = [&](const char* data, std::size_t size, std::uint64_t, std::uint64_t) {
@@ -149,7 +149,7 @@ std::string request(Url url, const char* method, const std::string& body, const 
       return std::move(answer.body);
     }
     if (answer.status / 100 != 3 || answer.location.empty()) {
-      const std::string reason = shortened(support::trim(answer.body), 200);
+      const std::string reason = shortened(base::trim(answer.body), 200);
       throw Error(
           fmt::format("the server answered {}{}{}", answer.status, reason.empty() ? "" : ": ", reason));
     }
@@ -194,11 +194,11 @@ void symbolize_remotely(profile::Profile& profile, const std::string& url, const
   parts.parameters.clear();
   std::map<std::uint64_t, std::string> names;
   for (const std::string& line :
-       support::split(request(parts, "POST", support::join(addresses, "+"), options), '\n')) {
+       base::split(request(parts, "POST", base::join(addresses, "+"), options), '\n')) {
     char* end = nullptr;
     const std::uint64_t address = std::strtoull(line.c_str(), &end, 16);
-    if (line.starts_with("0x") && !support::trim(end).empty()) {
-      names[address] = support::trim(end);
+    if (line.starts_with("0x") && !base::trim(end).empty()) {
+      names[address] = base::trim(end);
     }
   }
   profile::Builder builder(profile);

@@ -9,16 +9,16 @@
 #include <ctime>
 #include <string>
 
+#include "base/format.hpp"
+#include "base/paths.hpp"
 #include "run/continuous.hpp"
-#include "support/format.hpp"
-#include "support/paths.hpp"
 
 namespace pprofkit::report {
 namespace {
 
 namespace fs = std::filesystem;
+using base::is_there;
 using run::Mode;
-using support::is_there;
 
 std::vector<Mode> candidate_modes(std::optional<Mode> mode) {
   return mode ? std::vector{*mode} : std::vector{Mode::cpu, Mode::mem, Mode::wall, Mode::trace};
@@ -101,7 +101,7 @@ std::int64_t parse_time(std::string_view text, std::int64_t now_unix_ns) {
   const bool is_unix = text.starts_with('@');
   // A bare number could be either kind.
   const bool has_unit = !text.empty() && text.back() >= 'a';
-  const auto span = support::parse_duration(text.substr(is_unix || text.starts_with('-') ? 1 : 0));
+  const auto span = base::parse_duration(text.substr(is_unix || text.starts_with('-') ? 1 : 0));
   if (span && is_unix != has_unit) {
     return is_unix ? span->count() : now_unix_ns - span->count();
   }
@@ -129,7 +129,7 @@ FolderData find_data(const fs::path& folder, std::optional<Mode> mode, const Tim
 
 std::optional<fs::path> find_run_file(const fs::path& source, std::optional<Mode> mode) {
   std::vector<fs::path> candidates;
-  if (support::is_folder(source)) {
+  if (base::is_folder(source)) {
     candidates.push_back(source / "run.json");
     for (const Mode candidate : candidate_modes(mode)) {
       candidates.push_back(source / run::mode_name(candidate) / "run.json");

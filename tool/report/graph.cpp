@@ -8,8 +8,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "base/format.hpp"
 #include "report/call_table.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -257,7 +257,7 @@ std::vector<std::string> legend(const View& view, const Graph& graph) {
     shown += node.flat;
   }
   lines.push_back(fmt::format("Showing nodes accounting for {}, {} of {} total", format(shown),
-                              support::trim(format_percentage(shown, view.total)), format(view.total)));
+                              base::trim(format_percentage(shown, view.total)), format(view.total)));
   const auto add_dropped = [&](std::size_t count, const char* noun, const char* measure, double fraction) {
     if (count > 0) {
       lines.push_back(fmt::format("Dropped {} {}{} ({} <= {})", count, noun, count > 1 ? "s" : "", measure,

@@ -10,11 +10,11 @@
 #include <ostream>
 #include <tuple>
 
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "report/formats.hpp"
 #include "report/frames.hpp"
 #include "report/source.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -112,8 +112,7 @@ SourceFile read_source_file(const std::string& file, const SourcePaths& paths) {
   } catch (const Error&) {
     return {};
   }
-  source.lines =
-      support::split(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), '\n');
+  source.lines = base::split(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), '\n');
   if (text.ends_with('\n')) {
     source.lines.pop_back();
   }
@@ -145,9 +144,9 @@ std::vector<SourceLine> lines_of(Routine& routine, const SourceFile& source) {
 }
 
 std::string printable_source(std::string_view line) {
-  std::vector<std::string> parts = support::split(line, '\t');
+  std::vector<std::string> parts = base::split(line, '\t');
   std::ranges::transform(parts, parts.begin(), printable);
-  return support::join(parts, "\t");
+  return base::join(parts, "\t");
 }
 
 // The functions that match the pattern, costliest first.
@@ -185,7 +184,7 @@ void write_list(const View& view, std::ostream& out) {
     const std::string file = listing.found ? listing.found->string() : listing.file;
     const std::string title = "ROUTINE ======================== " + printable(listing.function) +
                               (file.empty() ? "" : " in " + printable(file));
-    out << support::styled(out, support::Style::bold, title)
+    out << base::styled(out, base::Style::bold, title)
         << fmt::format("\n{:>10} {:>10} (flat, cum) {} of Total\n", format(listing.flat), format(listing.cum),
                        format_percentage(listing.cum, view.total));
     if (file.empty()) {
@@ -198,7 +197,7 @@ void write_list(const View& view, std::ostream& out) {
     for (const SourceLine& line : listing.lines) {
       const std::string row = fmt::format("{:>10} {:>10} {:6}:{}", cell(line.flat), cell(line.cum),
                                           line.number, printable_source(line.text));
-      out << (line.cum == 0 ? support::styled(out, support::Style::dim, row) : row) << '\n';
+      out << (line.cum == 0 ? base::styled(out, base::Style::dim, row) : row) << '\n';
     }
   }
 }

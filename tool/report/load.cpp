@@ -12,12 +12,12 @@
 #include <array>
 #include <fstream>
 
+#include "base/format.hpp"
+#include "base/paths.hpp"
 #include "report/replaced_binaries.hpp"
 #include "report/sums.hpp"
 #include "report/trace_conversion.hpp"
 #include "report/view.hpp"
-#include "support/format.hpp"
-#include "support/paths.hpp"
 #include "symbolize/symbolizer.hpp"
 #include "trace/reader.hpp"
 
@@ -28,7 +28,7 @@ namespace fs = std::filesystem;
 using namespace profile;
 
 bool is_plain_file(const std::string& source) {
-  return source != "-" && support::is_file(source);
+  return source != "-" && base::is_file(source);
 }
 
 template <typename Action>
@@ -64,7 +64,7 @@ class Loader {
     range_ = range;
     Sum sum;
     for (const std::string& source : sources) {
-      if (source != "-" && support::is_folder(source)) {
+      if (source != "-" && base::is_folder(source)) {
         add_folder(source, sum);
       } else {
         add_file(source, sum);
@@ -73,7 +73,7 @@ class Loader {
     if (sum.is_empty()) {
       std::vector<std::string> names(sources.size());
       std::ranges::transform(sources, names.begin(), public_name);
-      throw Error("no profile in " + support::join(names, ", ") +
+      throw Error("no profile in " + base::join(names, ", ") +
                   " falls between --since and --until; times are in UTC unless they end in an offset");
     }
     return sum.finish();

@@ -7,8 +7,8 @@
 #include <iostream>
 #include <vector>
 
+#include "base/paths.hpp"
 #include "report/load.hpp"
-#include "support/paths.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -43,7 +43,7 @@ class FileBuffer : public std::streambuf {
 bool is_read_from(const std::filesystem::path& file, const std::filesystem::path& input) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  if (!support::is_folder(input)) {
+  if (!base::is_folder(input)) {
     return fs::equivalent(input, file, ignored);
   }
   const bool is_data =
@@ -70,7 +70,7 @@ void write_output(const std::filesystem::path& file, const std::function<void(st
 
 void refuse_to_overwrite_input(const std::filesystem::path& output, std::vector<std::string> sources,
                                const LoadOptions& loading) {
-  if (output == "-" || !support::is_file(output)) {
+  if (output == "-" || !base::is_file(output)) {
     return;
   }
   sources.insert(sources.end(), loading.bases.begin(), loading.bases.end());

@@ -5,24 +5,24 @@
 #include <algorithm>
 #include <iostream>
 
+#include "base/paths.hpp"
+#include "base/terminal.hpp"
 #include "report/formats.hpp"
 #include "report/output.hpp"
 #include "report/run_summary.hpp"
 #include "report/trace_conversion.hpp"
 #include "run/summary.hpp"
-#include "support/paths.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::report {
 namespace {
 
 namespace fs = std::filesystem;
 
-using support::is_folder;
+using base::is_folder;
 
 void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) {
-    support::print_warning(warning);
+    base::print_warning(warning);
   }
 }
 
@@ -51,14 +51,14 @@ void write_run_tables(const Request& request, std::ostream& out) {
     if (request.format == "states") {
       run::print_states(run, out, rows);
       if (run.states.empty()) {
-        support::print_warning(public_name(source) + " has no states; set them with pprofkit::set_state");
+        base::print_warning(public_name(source) + " has no states; set them with pprofkit::set_state");
       }
     } else {
       run::print_tasks(run, out, rows);
       run::print_slowest_tasks(run, out, count > 0 ? count : 10);
       if (run.tasks.empty()) {
-        support::print_warning(public_name(source) +
-                               " has no tasks; mark them with pprofkit::Task, or TASKS in profiling_add");
+        base::print_warning(public_name(source) +
+                            " has no tasks; mark them with pprofkit::Task, or TASKS in profiling_add");
       }
     }
   }
@@ -69,7 +69,7 @@ bool holds_trace(const std::string& source, std::optional<run::Mode> mode) {
     return find_data(source, mode).mode == run::Mode::trace;
   }
   // Looking at a pipe would take its first bytes away.
-  return support::is_file(source) && trace::is_trace_file(source);
+  return base::is_file(source) && trace::is_trace_file(source);
 }
 
 trace::Trace read_trace_from(const std::string& source, const LoadOptions& loading) {
@@ -96,7 +96,7 @@ void add_source_roots(const Request& request, SourcePaths& paths) {
         const run::Run run = run::read_run(*file);
         paths.fallback.insert(paths.fallback.end(), run.source_roots.begin(), run.source_roots.end());
       } catch (const Error& error) {
-        support::print_warning(error.what());
+        base::print_warning(error.what());
       }
     }
   }
@@ -110,7 +110,7 @@ View load_view(const Request& request) {
   Loaded loaded = load_profiles(request.sources, loading);
   print_warnings(loaded.warnings);
   if (loaded.profile.samples.empty() && loading.bases.empty()) {
-    support::print_warning("the profile has no samples; the program may have run too briefly");
+    base::print_warning("the profile has no samples; the program may have run too briefly");
   }
   View view = make_view(std::move(loaded.profile), request.options);
   print_warnings(view.warnings);
@@ -134,7 +134,7 @@ void run_report(const Request& request) {
     return;
   }
   const Format& format = find_format(request.format);
-  if (format.is_binary && request.output.empty() && support::is_terminal(std::cout)) {
+  if (format.is_binary && request.output.empty() && base::is_terminal(std::cout)) {
     throw Error("--" + request.format + " is not text; redirect it, or name a file with -o");
   }
   View view = load_view(request);
@@ -142,7 +142,7 @@ void run_report(const Request& request) {
     add_source_roots(request, view.options.sources);
   }
   if (format.write == write_tags && view.profile.label_sets.size() == 1) {
-    support::print_warning("the profile's samples have no labels");
+    base::print_warning("the profile's samples have no labels");
   }
   write_output(request.output, [&](std::ostream& out) { format.write(view, out); });
 }

@@ -8,13 +8,13 @@
 #include <ostream>
 #include <span>
 
+#include "base/format.hpp"
+#include "base/paths.hpp"
+#include "base/table.hpp"
+#include "base/terminal.hpp"
 #include "report/graph.hpp"
 #include "report/shortened.hpp"
 #include "run/summary.hpp"
-#include "support/format.hpp"
-#include "support/paths.hpp"
-#include "support/table.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -32,12 +32,12 @@ std::vector<Node> ranked_functions(const View& view) {
 void print_functions(const std::string& title, const View& view, std::span<const Node> nodes,
                      std::size_t rows, std::ostream& out) {
   const QuantityFormat format = view.quantity_format();
-  support::Table table({{"flat"}, {"flat%"}, {"cum"}, {"cum%"}, {"function", support::Align::left}});
+  base::Table table({{"flat"}, {"flat%"}, {"cum"}, {"cum%"}, {"function", base::Align::left}});
   for (const Node& node : nodes.first(std::min(rows, nodes.size()))) {
     table.add_row({format(node.flat), format_percentage(node.flat, view.total), format(node.cum),
                    format_percentage(node.cum, view.total), shortened(node.name, name_bytes)});
   }
-  out << support::styled(out, support::Style::bold, title) << '\n';
+  out << base::styled(out, base::Style::bold, title) << '\n';
   table.print(out, "  ");
   out << '\n';
 }
@@ -73,7 +73,7 @@ void unless_unreadable(std::ostream& out, Action action) {
   try {
     action();
   } catch (const Error& error) {
-    out << support::styled(out, support::Style::yellow, "warning: ") << error.what() << '\n';
+    out << base::styled(out, base::Style::yellow, "warning: ") << error.what() << '\n';
   }
 }
 
@@ -90,7 +90,7 @@ void print_run_summary(const fs::path& folder, std::ostream& out) {
   std::vector<fs::path> files;
   for (const run::Mode mode : modes) {
     const fs::path file = folder / run::data_file_name(mode);
-    if (!support::is_there(file)) {
+    if (!base::is_there(file)) {
       continue;
     }
     files.push_back(file);
@@ -103,7 +103,7 @@ void print_run_summary(const fs::path& folder, std::ostream& out) {
     files.push_back(folder / "run.json");
   }
   for (const fs::path& file : files) {
-    out << (&file == files.data() ? support::styled(out, support::Style::bold, "Files  ") : "       ")
+    out << (&file == files.data() ? base::styled(out, base::Style::bold, "Files  ") : "       ")
         << printable(file.string()) << '\n';
   }
 }

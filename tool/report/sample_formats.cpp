@@ -8,10 +8,10 @@
 #include <map>
 #include <ostream>
 
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "report/formats.hpp"
 #include "report/frames.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 
 // The formats that show the samples themselves, rather than a call graph.
 namespace pprofkit::report {
@@ -33,7 +33,7 @@ void write_raw_labels(const Profile& profile, LabelSetId labels, bool numeric, s
   if (!values.empty()) {
     out << "               ";
     for (const auto& [key, list] : values) {
-      out << printable(fmt::format(" {}:[{}]", key, support::join(list, " ")));
+      out << printable(fmt::format(" {}:[{}]", key, base::join(list, " ")));
     }
     out << '\n';
   }
@@ -45,7 +45,7 @@ void write_raw_samples(const Profile& profile, std::ostream& out) {
     const bool is_default = !type.type.empty() && type.type == profile.default_sample_type;
     types.push_back(type.type + "/" + type.unit + (is_default ? "[dflt]" : ""));
   }
-  out << "Samples:\n" << printable(support::join(types, " ")) << '\n';
+  out << "Samples:\n" << printable(base::join(types, " ")) << '\n';
   for (const Sample sample : profile.samples) {
     std::string line;
     for (const std::int64_t value : sample.values) {
@@ -146,7 +146,7 @@ void write_traces(const View& view, std::ostream& out) {
     }
     std::string text(rule);
     for (const auto& [key, values] : labels) {
-      text += fmt::format("{:>10}:  {}\n", printable(key), printable(support::join(values, " ")));
+      text += fmt::format("{:>10}:  {}\n", printable(key), printable(base::join(values, " ")));
     }
     std::string margin = fmt::format("{:>10}   ", format(sample.values[view.column]));
     for (const LocationId location : sample.stack) {
@@ -175,7 +175,7 @@ void write_tags(const View& view, std::ostream& out) {
       values[profile.strings[label.key]].push_back(label_value(profile, label));
     }
     for (const auto& [key, list] : values) {
-      totals[key][support::join(list, ",")] += total;
+      totals[key][base::join(list, ",")] += total;
     }
   }
   const QuantityFormat format = view.quantity_format();
@@ -191,7 +191,7 @@ void write_tags(const View& view, std::ostream& out) {
       width = std::max(width, format(row.second).size());
     }
     const std::string title = " " + printable(key) + ":";
-    out << support::styled(out, support::Style::bold, title)
+    out << base::styled(out, base::Style::bold, title)
         << fmt::format(" Total {} of {} ({})\n", format(total), format(view.total),
                        format_percentage(total, view.total));
     for (const auto& [value, cost] : rows) {

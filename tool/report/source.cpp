@@ -1,12 +1,12 @@
 #include "report/source.hpp"
 
-#include "support/paths.hpp"
+#include "base/paths.hpp"
 
 namespace pprofkit::report {
 namespace {
 
 namespace fs = std::filesystem;
-using support::is_file;
+using base::is_file;
 
 std::optional<fs::path> find_by_ending(const fs::path& path, const std::vector<fs::path>& folders) {
   for (std::string end = path.relative_path().string(); !end.empty();) {

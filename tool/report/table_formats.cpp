@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <ostream>
 
+#include "base/terminal.hpp"
 #include "report/formats.hpp"
 #include "report/graph.hpp"
-#include "support/terminal.hpp"
 
 // The text of these follows pprof's column for column, since scripts read it.
 namespace pprofkit::report {
@@ -52,7 +52,7 @@ void write_callers_and_callees(const View& view, const Graph& graph, const profi
     }
     flat_so_far += node.flat;
     out << cost_columns(node, flat_so_far, view, format) << "                | "
-        << support::styled(out, support::Style::bold, printable(node.name)) << '\n';
+        << base::styled(out, base::Style::bold, printable(node.name)) << '\n';
     for (const std::size_t edge : node.out) {
       write_call(graph.edges[edge], node, graph.edges[edge].callee);
     }
@@ -67,7 +67,7 @@ void write_top(const View& view, std::ostream& out) {
   const Graph graph = build_graph(view, frames, {.edges = Edges::into_inlined});
   const QuantityFormat format = quantity_format(view, graph);
   write_legend(view, graph, out);
-  out << support::styled(out, support::Style::bold, titles) << '\n';
+  out << base::styled(out, base::Style::bold, titles) << '\n';
   std::int64_t flat_so_far = 0;
   for (const Node& node : graph.nodes) {
     flat_so_far += node.flat;

@@ -12,8 +12,8 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "base/format.hpp"
 #include "report/standard_library.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -53,7 +53,7 @@ std::vector<std::vector<LocationId>> label_frames(View& view, const std::vector<
           is_used = true;
         }
       }
-      frames[labels].insert(frames[labels].begin(), builder.add_frame(support::join(values, ","), key));
+      frames[labels].insert(frames[labels].begin(), builder.add_frame(base::join(values, ","), key));
     }
     if (!is_used) {
       view.warnings.push_back(
@@ -124,7 +124,7 @@ std::size_t select_column(const Profile& profile, const std::string& sample_inde
     names.push_back(printable(type.type));
   }
   throw Error(fmt::format("the profile has no sample type \"{}\"; give --sample_index one of: {}",
-                          printable(sample_index), support::join(names, ", ")));
+                          printable(sample_index), base::join(names, ", ")));
 }
 
 View make_view(Profile profile, Options options) {

@@ -6,7 +6,7 @@ add_library(pprofkit_run STATIC
   mode.cpp
   summary.cpp
   tables.cpp)
-target_link_libraries(pprofkit_run PUBLIC pprofkit_support)
+target_link_libraries(pprofkit_run PUBLIC pprofkit_base)
 target_link_libraries(pprofkit_run PRIVATE nlohmann_json::nlohmann_json)
 # Many templates, run once: full optimisation would only slow the build.
 target_compile_options(pprofkit_run PRIVATE -Og)

@@ -8,7 +8,7 @@
 #include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
-#include "support/paths.hpp"
+#include "base/paths.hpp"
 
 namespace pprofkit::run {
 namespace {
@@ -122,7 +122,7 @@ std::optional<std::string> IntervalFolder::prune(std::int64_t now_unix_ns) {
 
 bool has_later_run(const std::filesystem::path& folder, const IntervalFile& last) {
   constexpr std::int64_t start_up_ns = 1'000'000'000;
-  if (!support::is_there(folder / data_file_name(last.mode))) {
+  if (!base::is_there(folder / data_file_name(last.mode))) {
     return false;
   }
   try {

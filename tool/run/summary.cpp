@@ -7,16 +7,16 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/text.hpp>
 
-#include "support/format.hpp"
-#include "support/terminal.hpp"
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 
 namespace pprofkit::run {
 namespace {
 
-using support::counted;
-using support::format_bytes;
-using support::format_count;
-using support::format_duration;
+using base::counted;
+using base::format_bytes;
+using base::format_count;
+using base::format_duration;
 
 constexpr std::size_t summary_rows = 10;
 
@@ -25,7 +25,7 @@ bool has_mode(const Run& run, Mode mode) {
 }
 
 void print_line(std::ostream& out, std::string_view title, const std::string& text) {
-  out << support::styled(out, support::Style::bold, fmt::format("{:<7}", title)) << text << '\n';
+  out << base::styled(out, base::Style::bold, fmt::format("{:<7}", title)) << text << '\n';
 }
 
 std::string describe_run(const Run& run) {
@@ -92,7 +92,7 @@ void print_throttled(const Run& run, std::ostream& out) {
   }
   if (!patterns.empty()) {
     out << "  To remove the cost, add to profiling_add: EXCLUDE "
-        << support::join({patterns.begin(), patterns.end()}, " ") << '\n';
+        << base::join({patterns.begin(), patterns.end()}, " ") << '\n';
   }
   if (std::ranges::any_of(run.probes, &Probe::throttled)) {
     out << "  To keep every slice, set PPROFKIT_NO_THROTTLE=1 or pass --no-throttle.\n";
@@ -114,7 +114,7 @@ void print_skipped(const Run& run, std::ostream& out) {
 
 void print_drops(const Run& run, std::ostream& out) {
   if (!run.drops.empty()) {
-    out << support::styled(out, support::Style::bold, "Dropped, merged or shortened") << '\n';
+    out << base::styled(out, base::Style::bold, "Dropped, merged or shortened") << '\n';
   }
   for (const auto& [what, count] : run.drops) {
     out << fmt::format("  {}: {}\n", printable(what), format_count(count));
@@ -132,7 +132,7 @@ void print_summary(const Run& run, std::ostream& out) {
   print_skipped(run, out);
   print_drops(run, out);
   for (const std::string& warning : run.warnings) {
-    out << support::styled(out, support::Style::yellow, "warning: ") << printable(warning) << '\n';
+    out << base::styled(out, base::Style::yellow, "warning: ") << printable(warning) << '\n';
   }
 }
 

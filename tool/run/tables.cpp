@@ -4,22 +4,22 @@
 
 #include <fmt/core.h>
 
+#include "base/format.hpp"
+#include "base/table.hpp"
+#include "base/terminal.hpp"
 #include "run/summary.hpp"
-#include "support/format.hpp"
-#include "support/table.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::run {
 namespace {
 
-using support::Align;
-using support::format_bytes;
-using support::format_count;
-using support::format_duration;
+using base::Align;
+using base::format_bytes;
+using base::format_count;
+using base::format_duration;
 
 template <typename Row>
 struct Field {
-  support::Column column;
+  base::Column column;
   std::function<std::string(const Row&)> cell;  // A column of empty cells is left out.
 };
 
@@ -35,15 +35,15 @@ void print_rows(std::ostream& out, const char* title, std::vector<Row> rows, std
   std::erase_if(fields, [&](const Field<Row>& field) {
     return std::ranges::all_of(rows, [&](const Row& row) { return field.cell(row).empty(); });
   });
-  std::vector<support::Column> columns(fields.size());
+  std::vector<base::Column> columns(fields.size());
   std::ranges::transform(fields, columns.begin(), &Field<Row>::column);
-  support::Table table(std::move(columns));
+  base::Table table(std::move(columns));
   for (const Row& row : rows) {
     std::vector<std::string> cells(fields.size());
     std::ranges::transform(fields, cells.begin(), [&](const Field<Row>& field) { return field.cell(row); });
     table.add_row(std::move(cells));
   }
-  out << support::styled(out, support::Style::bold, title) << '\n';
+  out << base::styled(out, base::Style::bold, title) << '\n';
   table.print(out, "  ");
   if (left_out > 0) {
     out << fmt::format("  and {} more in run.json\n", format_count(static_cast<std::int64_t>(left_out)));

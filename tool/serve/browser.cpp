@@ -5,14 +5,14 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/process.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
 
 namespace pprofkit::serve {
 namespace {
 
-using support::environment_variable;
+using base::environment_variable;
 
 // An opener that fails does so at once, and a browser that works may never return.
 constexpr std::chrono::seconds time_to_fail{2};
@@ -20,7 +20,7 @@ constexpr std::chrono::seconds time_to_fail{2};
 // By convention BROWSER is a list of commands, in which %s may stand for the address.
 std::vector<std::string> opening_commands() {
   if (const auto chosen = environment_variable("BROWSER")) {
-    return support::split(*chosen, ':');
+    return base::split(*chosen, ':');
   }
   if (environment_variable("WSL_DISTRO_NAME")) {
     return {"wslview", "xdg-open"};
@@ -34,7 +34,7 @@ std::vector<std::string> opening_commands() {
 
 bool try_to_open(const std::string& command, const std::string& url) {
   std::vector<std::string> words =
-      support::find_program(command) ? std::vector{command} : support::split(command, ' ');
+      base::find_program(command) ? std::vector{command} : base::split(command, ' ');
   std::erase(words, "");
   if (words.empty()) {
     return false;
@@ -44,10 +44,10 @@ bool try_to_open(const std::string& command, const std::string& url) {
   }
   std::ranges::replace(words, std::string("%s"), url);
   try {
-    support::Process browser({.arguments = words,
-                              .output = support::Stream::discard,
-                              .errors = support::Stream::discard,
-                              .own_process_group = true});
+    base::Process browser({.arguments = words,
+                           .output = base::Stream::discard,
+                           .errors = base::Stream::discard,
+                           .own_process_group = true});
     const auto result = browser.wait_for(time_to_fail);
     browser.detach();
     return !result || result->status == 0;
@@ -66,13 +66,12 @@ std::optional<std::string> open_in_browser(const std::string& url) {
   if (std::ranges::any_of(commands, [&](const std::string& command) { return try_to_open(command, url); })) {
     return std::nullopt;
   }
-  return fmt::format("{} is missing or failed; set BROWSER to the one you use",
-                     support::join(commands, " or "));
+  return fmt::format("{} is missing or failed; set BROWSER to the one you use", base::join(commands, " or "));
 }
 
 std::optional<std::string> ssh_forwarding_command(const std::string& host, int port) {
   // The client's address and port, then ours.
-  const auto connection = support::split(environment_variable("SSH_CONNECTION").value_or(""), ' ');
+  const auto connection = base::split(environment_variable("SSH_CONNECTION").value_or(""), ' ');
   if (connection.size() != 4) {
     return std::nullopt;
   }

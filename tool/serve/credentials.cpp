@@ -11,7 +11,7 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::serve {
 
@@ -22,7 +22,7 @@ std::string read_secret(const std::filesystem::path& file, const std::string& te
   if (secret.starts_with(byte_order_mark)) {
     secret.erase(0, byte_order_mark.size());
   }
-  secret = std::string(support::trim(secret));
+  secret = std::string(base::trim(secret));
   const std::string source = file.empty() ? "" : " in " + file.string();
   if (!file.empty() && secret.empty()) {
     throw Error(fmt::format("the {}{} is empty", what, source));

@@ -8,11 +8,11 @@
 #include <pprofkit/profile/pprof.hpp>
 #include <pprofkit/profile/text.hpp>
 
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "serve/credentials.hpp"
 #include "serve/debug_pages.hpp"
 #include "serve/heap_snapshot.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::serve {
 namespace {
@@ -76,7 +76,7 @@ DebugEndpoints::DebugEndpoints(const ListenOptions& options, record::LiveRecordi
   }
   server_.emplace(*options.address, [this](const HttpRequest& request) { return answer(request); });
   server_->start();
-  support::print_note(fmt::format("serving profiles at {}{}", server_->url(), root));
+  base::print_note(fmt::format("serving profiles at {}{}", server_->url(), root));
 }
 
 DebugEndpoints::~DebugEndpoints() {
@@ -135,7 +135,7 @@ HttpResponse DebugEndpoints::route(const HttpRequest& request, const std::string
     return trace(request);
   }
   if (name == "cmdline") {
-    return {.body = support::join(recording_.command(), std::string_view("\0", 1))};
+    return {.body = base::join(recording_.command(), std::string_view("\0", 1))};
   }
   if (name == "symbol") {
     return symbols(request);
@@ -212,8 +212,7 @@ HttpResponse DebugEndpoints::trace(const HttpRequest& request) {
 
 HttpResponse DebugEndpoints::symbols(const HttpRequest& request) {
   HttpResponse response{.body = "num_symbols: 1\n"};
-  for (const std::string& word :
-       support::split(request.method == "POST" ? request.body : request.query, '+')) {
+  for (const std::string& word : base::split(request.method == "POST" ? request.body : request.query, '+')) {
     const std::uint64_t address = std::strtoull(word.c_str(), nullptr, 0);
     if (const auto name = address == 0 ? std::nullopt : recording_.function_at(address)) {
       response.body += fmt::format("{:#x} {}\n", address, printable(*name));

@@ -5,11 +5,11 @@
 #include <pprofkit/profile/differences.hpp>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/format.hpp"
 #include "serve/heap_snapshot.hpp"
 #include "serve/push/upload_maker.hpp"
 #include "serve/push/uploader.hpp"
 #include "serve/threads.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::serve {
 namespace {
@@ -65,7 +65,7 @@ class IntervalService final : public record::Service {
     stop();
     end_interval();
     if (unwritten_ > 0) {
-      recording_.warn("could not write " + support::counted(unwritten_, "interval file") + " in all");
+      recording_.warn("could not write " + base::counted(unwritten_, "interval file") + " in all");
     }
     if (uploader_) {
       uploader_->finish();

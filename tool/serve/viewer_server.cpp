@@ -13,10 +13,10 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/environment.hpp"
+#include "base/terminal.hpp"
 #include "serve/browser.hpp"
 #include "serve/http_server.hpp"
-#include "support/environment.hpp"
-#include "support/terminal.hpp"
 #include "viewer/call_graph.hpp"
 #include "viewer/encode.hpp"
 #include "viewer/page.hpp"
@@ -131,7 +131,7 @@ std::unique_ptr<HttpServer> bind(const ListenAddress& address, bool may_take_ano
     if (!may_take_another_port) {
       throw;
     }
-    support::print_note(fmt::format("port {} is taken, so the page is on another", address.port));
+    base::print_note(fmt::format("port {} is taken, so the page is on another", address.port));
     return std::make_unique<HttpServer>(ListenAddress{}, handler);
   }
 }
@@ -140,7 +140,7 @@ void announce(const HttpServer& server, const ListenAddress& address, const View
   const std::string url = server.url() + "/";
   const bool is_private = is_loopback(address.host);
   if (!is_private) {
-    support::print_warning("anyone who can reach " + url + " can read the profile and its source files");
+    base::print_warning("anyone who can reach " + url + " can read the profile and its source files");
   }
   const std::string host =
       address.host.find(':') == std::string::npos ? address.host : "[" + address.host + "]";
@@ -152,9 +152,9 @@ void announce(const HttpServer& server, const ListenAddress& address, const View
   }
   std::cout.flush();
   // An editor's remote session sets BROWSER to something that forwards the port itself.
-  if (!options.no_browser && (!tunnel || support::environment_variable("BROWSER"))) {
+  if (!options.no_browser && (!tunnel || base::environment_variable("BROWSER"))) {
     if (const std::optional<std::string> problem = open_in_browser(url)) {
-      support::print_note(fmt::format("no browser was opened: {}. Open {} yourself", *problem, url));
+      base::print_note(fmt::format("no browser was opened: {}. Open {} yourself", *problem, url));
     }
   }
 }

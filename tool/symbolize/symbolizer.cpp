@@ -8,9 +8,9 @@
 #include <pprofkit/profile/builder.hpp>
 #include <pprofkit/profile/error.hpp>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/paths.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/paths.hpp"
 
 namespace pprofkit::symbolize {
 namespace {
@@ -20,7 +20,7 @@ using profile::Location;
 using profile::Mapping;
 
 std::vector<fs::path> folders_in(const std::string& variable) {
-  const auto parts = support::split(support::environment_variable(variable).value_or(""), ':');
+  const auto parts = base::split(base::environment_variable(variable).value_or(""), ':');
   return {parts.begin(), parts.end()};
 }
 
@@ -124,7 +124,7 @@ Binary& Symbolizer::binary(const fs::path& path, const std::string& build_id) {
     candidates.push_back(folder / path.filename());
     candidates.push_back(folder / path.relative_path());
   }
-  std::erase_if(candidates, [](const fs::path& candidate) { return !support::is_there(candidate); });
+  std::erase_if(candidates, [](const fs::path& candidate) { return !base::is_there(candidate); });
   candidates.push_back(path);
 
   std::string problem;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "support/paths.hpp"
+#include "base/paths.hpp"
 #include "trace/reader.hpp"
 
 namespace pprofkit::viewer {
@@ -15,7 +15,7 @@ constexpr std::array all_modes{Mode::cpu, Mode::mem, Mode::wall, Mode::trace};
 
 // False if the folder has nothing of this mode.
 bool find_in_folder(const fs::path& folder, Mode mode, bool prefers_intervals, Files& files) {
-  if (!support::is_folder(folder)) {
+  if (!base::is_folder(folder)) {
     return false;
   }
   const fs::path whole = folder / run::data_file_name(mode);
@@ -24,11 +24,11 @@ bool find_in_folder(const fs::path& folder, Mode mode, bool prefers_intervals, F
     files.intervals[mode] = found;
     return true;
   }
-  if (!support::is_there(whole)) {
+  if (!base::is_there(whole)) {
     return false;
   }
   (mode == Mode::trace ? files.traces : files.profiles).push_back(whole);
-  if (const fs::path old = folder / "previous" / whole.filename(); support::is_there(old)) {
+  if (const fs::path old = folder / "previous" / whole.filename(); base::is_there(old)) {
     files.previous.push_back(old);
   }
   return true;
@@ -40,7 +40,7 @@ Files find_files(const std::vector<std::string>& sources, std::optional<Mode> on
                  bool prefers_intervals) {
   Files files;
   for (const std::string& source : sources) {
-    if (!support::is_folder(source)) {
+    if (!base::is_folder(source)) {
       (trace::is_trace_file(source) ? files.traces : files.profiles).push_back(source);
       continue;
     }

@@ -6,10 +6,10 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
+#include "base/format.hpp"
 #include "report/sums.hpp"
 #include "report/view.hpp"
 #include "run/continuous.hpp"
-#include "support/format.hpp"
 #include "viewer/files.hpp"
 
 namespace pprofkit::viewer {
@@ -37,7 +37,7 @@ class Loader {
 
   Document load() {
     const Files files = find_files(inputs_.sources, loading_.mode, inputs_.sources.size() == 1);
-    document_.title = support::join(inputs_.sources, ", ");
+    document_.title = base::join(inputs_.sources, ", ");
     load_run(files);
     for (const auto& [mode, intervals] : files.intervals) {
       load_intervals(mode, intervals);
@@ -79,7 +79,7 @@ class Loader {
     }
     try {
       document_.run = run::read_run(*file);
-      document_.title = support::shell_join(document_.run->command);
+      document_.title = base::shell_join(document_.run->command);
       document_.warnings = document_.run->warnings;
     } catch (const Error& error) {
       warn(error.what());
@@ -179,7 +179,7 @@ class Loader {
     }
     if (!files.intervals.empty()) {
       warn(fmt::format("The trace is not shown beside intervals. Open it with: pprofkit view {}",
-                       support::shell_quote(files.traces[0])));
+                       base::shell_quote(files.traces[0])));
       return;
     }
     trace::Trace trace = trace::read_trace(files.traces[0]);
@@ -194,7 +194,7 @@ class Loader {
     if (const std::vector<std::string>& bases = inputs_.loading.bases; !bases.empty()) {
       const Files found = find_files(bases, loading_.mode, false);
       load_profiles(found.profiles.empty() ? found.traces : found.profiles, document_.base);
-      document_.base_title = support::join(bases, ", ");
+      document_.base_title = base::join(bases, ", ");
     } else if (inputs_.sources.size() == 1) {
       std::vector<std::string> previous = files.previous;
       std::erase_if(previous, trace::is_trace_file);

@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::viewer {
 namespace {
@@ -167,13 +167,13 @@ std::vector<std::string> shrinking_notes(const Document& document) {
     notes.push_back(
         fmt::format("To keep this page small, whatever lies within {} on a line of the timeline is merged. "
                     "`pprofkit view` keeps more than a saved report, and the trace file has everything.",
-                    support::format_duration(document.timeline->resolution)));
+                    base::format_duration(document.timeline->resolution)));
   }
   if (document.kept_stacks > 0) {
     notes.push_back(
         fmt::format("To keep this page small, all but the {} costliest stacks and label sets are merged. The "
                     "total is exact, and `pprofkit view` shows them all.",
-                    support::format_count(static_cast<std::int64_t>(document.kept_stacks))));
+                    base::format_count(static_cast<std::int64_t>(document.kept_stacks))));
   }
   return notes;
 }

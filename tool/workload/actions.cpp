@@ -9,9 +9,9 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/environment.hpp"
+#include "base/terminal.hpp"
 #include "report/run_summary.hpp"
-#include "support/environment.hpp"
-#include "support/terminal.hpp"
 #include "workload/baseline.hpp"
 #include "workload/invocation.hpp"
 #include "workload/recording.hpp"
@@ -33,17 +33,17 @@ std::string target_name(const Request& request, std::string_view prefix) {
 
 int run_pprofkit(std::vector<std::string> arguments) {
   std::cout.flush();
-  arguments.insert(arguments.begin(), support::own_executable());
-  return support::run_process({.arguments = std::move(arguments),
-                               .output = support::Stream::inherit,
-                               .errors = support::Stream::inherit})
+  arguments.insert(arguments.begin(), base::own_executable());
+  return base::run_process({.arguments = std::move(arguments),
+                            .output = base::Stream::inherit,
+                            .errors = base::Stream::inherit})
       .status;
 }
 
 int status_of(const Outcome& outcome) {
   if (outcome.status != 0) {
     std::cout.flush();
-    support::print_note(outcome.failure);
+    base::print_note(outcome.failure);
   }
   return outcome.status;
 }
@@ -78,7 +78,7 @@ int record_and_summarize(const Request& request) {
   if (record_and_keep(request, outcome)) {
     report::print_run_summary(run_folder(request), std::cout);
     if (const fs::path page = run_folder(request) / "report.html"; fs::exists(page)) {
-      std::cout << support::styled(std::cout, support::Style::bold, "Page   ") << page.string() << '\n';
+      std::cout << base::styled(std::cout, base::Style::bold, "Page   ") << page.string() << '\n';
     }
   }
   return status_of(outcome);
@@ -86,7 +86,7 @@ int record_and_summarize(const Request& request) {
 
 [[noreturn]] void become_viewer(const fs::path& folder) {
   std::cout.flush();
-  const fs::path program = support::own_executable();
+  const fs::path program = base::own_executable();
   ::execl(program.c_str(), program.c_str(), "view", folder.c_str(), nullptr);
   throw Error("cannot run " + program.string());
 }
@@ -160,7 +160,7 @@ int view_action(const Request& request) {
   if (status != 0) {
     return status;
   }
-  if (support::is_terminal(std::cout)) {
+  if (base::is_terminal(std::cout)) {
     become_viewer(run_folder(request));
   }
   // On a line of its own, for scripts.

@@ -5,7 +5,7 @@
 
 #include <pprofkit/profile/error.hpp>
 
-#include "support/paths.hpp"
+#include "base/paths.hpp"
 #include "workload/test_command.hpp"
 
 namespace pprofkit::workload {
@@ -28,8 +28,7 @@ std::string in_either_build(const Plan& plan, const std::string& path) {
     return path;
   }
   const fs::path in_twin = plan.twin_dir / path.substr(build.size());
-  const bool twin_wins =
-      support::is_there(in_twin) && (!support::is_there(path) || is_twin_binary(plan, in_twin));
+  const bool twin_wins = base::is_there(in_twin) && (!base::is_there(path) || is_twin_binary(plan, in_twin));
   return twin_wins ? in_twin.string() : path;
 }
 
@@ -90,7 +89,7 @@ std::vector<std::string> arguments_of(const Plan& plan, const fs::path& director
 fs::path input_file_of(const Plan& plan, const fs::path& directory) {
   for (const fs::path& base : {directory, plan.source_dir}) {
     const fs::path file = in_either_build(plan, base / plan.input_file);
-    if (support::is_there(file)) {
+    if (base::is_there(file)) {
       return file;
     }
   }
@@ -101,13 +100,13 @@ fs::path input_file_of(const Plan& plan, const fs::path& directory) {
   throw Error(message);
 }
 
-support::Command load_command(const Plan& plan, const support::Command& program) {
-  support::Command load{.arguments = plan.load,
-                        .environment = program.environment,
-                        .directory = program.directory,
-                        .output = support::Stream::inherit,
-                        .errors = support::Stream::inherit,
-                        .own_process_group = true};
+base::Command load_command(const Plan& plan, const base::Command& program) {
+  base::Command load{.arguments = plan.load,
+                     .environment = program.environment,
+                     .directory = program.directory,
+                     .output = base::Stream::inherit,
+                     .errors = base::Stream::inherit,
+                     .own_process_group = true};
   // It may be one of the twin's own programs.
   load.environment["PPROFKIT_MODE"] = "off";
   return load;
@@ -123,7 +122,7 @@ Invocation invocation_of(const Plan& plan) {
     invocation = invocation_of_test(plan);
   }
 
-  support::Command& program = invocation.program;
+  base::Command& program = invocation.program;
   for (const std::string& entry : plan.environment) {
     const std::size_t equals = entry.find('=');
     program.environment[entry.substr(0, equals)] = entry.substr(equals + 1);
@@ -131,7 +130,7 @@ Invocation invocation_of(const Plan& plan) {
   if (!plan.working_directory.empty()) {
     program.directory = in_either_build(plan, plan.working_directory);
   }
-  if (!support::is_there(program.directory)) {
+  if (!base::is_there(program.directory)) {
     throw Error("the WORKING_DIRECTORY " + program.directory.string() + " does not exist");
   }
   std::ranges::copy(arguments_of(plan, program.directory), std::back_inserter(program.arguments));
@@ -139,8 +138,8 @@ Invocation invocation_of(const Plan& plan) {
     program.input_file = input_file_of(plan, program.directory);
   }
   program.inherit_input = true;
-  program.output = support::Stream::inherit;
-  program.errors = support::Stream::inherit;
+  program.output = base::Stream::inherit;
+  program.errors = base::Stream::inherit;
 
   if (!plan.load.empty()) {
     invocation.load = load_command(plan, program);

@@ -2,18 +2,18 @@
 
 #include <optional>
 
-#include "support/process.hpp"
+#include "base/process.hpp"
 #include "workload/plan.hpp"
 
 namespace pprofkit::workload {
 
 // What one run of a workload starts.
 struct Invocation {
-  support::Command program;
-  std::optional<support::Command> load;
+  base::Command program;
+  std::optional<base::Command> load;
   // For a test with fixtures.
-  std::optional<support::Command> setup;
-  std::optional<support::Command> cleanup;
+  std::optional<base::Command> setup;
+  std::optional<base::Command> cleanup;
 };
 
 // Applies PROFILING_ARGS from the environment, and asks CTest about a test.

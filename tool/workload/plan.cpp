@@ -6,7 +6,7 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::workload {
 namespace {
@@ -32,7 +32,7 @@ std::string decode(std::string_view text) {
 class Entries {
  public:
   explicit Entries(const std::filesystem::path& file) : file_(file) {
-    for (const std::string& line : support::split(read_file(file), '\n')) {
+    for (const std::string& line : base::split(read_file(file), '\n')) {
       const std::size_t equals = line.find('=');
       if (equals != std::string::npos) {
         values_[line.substr(0, equals)].push_back(decode(std::string_view(line).substr(equals + 1)));
@@ -58,7 +58,7 @@ class Entries {
   }
 
   std::optional<std::chrono::nanoseconds> seconds(const std::string& key) const {
-    const auto duration = support::parse_duration(one(key));
+    const auto duration = base::parse_duration(one(key));
     if (!duration && !one(key).empty()) {
       refuse(key);
     }

@@ -6,9 +6,9 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
-#include "support/terminal.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "workload/invocation.hpp"
 #include "workload/json_inputs.hpp"
 #include "workload/listening.hpp"
@@ -19,12 +19,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-support::Command recorder_command(const Plan& plan, run::Mode mode, const fs::path& folder,
-                                  const support::Command& program) {
-  std::vector<std::string> words = {support::own_executable(), "record", "--quiet", "-o", folder};
+base::Command recorder_command(const Plan& plan, run::Mode mode, const fs::path& folder,
+                               const base::Command& program) {
+  std::vector<std::string> words = {base::own_executable(), "record", "--quiet", "-o", folder};
   words.insert(words.end(), {"--mode", std::string(run::mode_name(mode)), "--workload", plan.name});
   // Asking for it is what makes a single Ctrl-C end a program that ignores it.
-  words.insert(words.end(), {"--grace", support::environment_variable("PPROFKIT_GRACE").value_or("5")});
+  words.insert(words.end(), {"--grace", base::environment_variable("PPROFKIT_GRACE").value_or("5")});
   if (plan.during) {
     words.emplace_back("--during");
   }
@@ -38,16 +38,16 @@ support::Command recorder_command(const Plan& plan, run::Mode mode, const fs::pa
   words.insert(words.end(), plan.record_args.begin(), plan.record_args.end());
   words.emplace_back("--");
 
-  support::Command recorder = program;
+  base::Command recorder = program;
   recorder.arguments.insert(recorder.arguments.begin(), words.begin(), words.end());
   return recorder;
 }
 
-void run_fixture(const std::optional<support::Command>& command, const std::string& test) {
+void run_fixture(const std::optional<base::Command>& command, const std::string& test) {
   if (!command) {
     return;
   }
-  const support::ProcessResult result = support::run_process(*command);
+  const base::ProcessResult result = base::run_process(*command);
   if (result.status != 0) {
     throw Error(fmt::format(
         "a fixture of the test '{}' failed. If its program is a target, name it in DEPENDS.\n{}{}", test,
@@ -67,7 +67,7 @@ void warn_on_failure(const Step& step) {
   try {
     step();
   } catch (const Error& error) {
-    support::print_warning(error.what());
+    base::print_warning(error.what());
   }
 }
 
@@ -86,8 +86,8 @@ Outcome record_run(const Plan& plan, run::Mode mode, const fs::path& folder) {
   run_fixture(invocation.setup, plan.test);
 
   std::cout.flush();
-  support::print_note(fmt::format("recording {}: {}", run::mode_name(mode),
-                                  support::shell_join(invocation.program.arguments)));
+  base::print_note(
+      fmt::format("recording {}: {}", run::mode_name(mode), base::shell_join(invocation.program.arguments)));
   const HeldSignals signals;
   Outcome outcome =
       supervise(plan, recorder_command(plan, mode, folder, invocation.program), invocation.load, signals);

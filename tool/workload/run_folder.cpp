@@ -11,7 +11,7 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
-#include "support/terminal.hpp"
+#include "base/terminal.hpp"
 
 namespace pprofkit::workload {
 namespace {
@@ -69,7 +69,7 @@ WorkloadLock::WorkloadLock(const fs::path& results_dir, const std::string& name)
     throw Error("cannot write " + file.string() + ": " + std::generic_category().message(error));
   }
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    support::print_note("waiting for another run of " + name);
+    base::print_note("waiting for another run of " + name);
     ::flock(descriptor_, LOCK_EX);
   }
 }

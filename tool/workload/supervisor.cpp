@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "support/format.hpp"
-#include "support/terminal.hpp"
+#include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "workload/listening.hpp"
 
 namespace pprofkit::workload {
@@ -30,11 +30,11 @@ std::string seconds_text(std::chrono::nanoseconds time) {
 
 class Supervisor {
  public:
-  Supervisor(const Plan& plan, const support::Command& recorder, const std::optional<support::Command>& load)
+  Supervisor(const Plan& plan, const base::Command& recorder, const std::optional<base::Command>& load)
       : plan_(plan), load_command_(load), recorder_(recorder), ready_(!load && !plan.ready_port) {}
 
   Outcome run(const HeldSignals& signals) {
-    std::optional<support::ProcessResult> ended;
+    std::optional<base::ProcessResult> ended;
     while (!(ended = recorder_.wait_for(0ms))) {
       if (!stopping_) {
         advance();
@@ -91,7 +91,7 @@ class Supervisor {
     if (!load_command_) {
       return;
     }
-    support::print_note("load: " + support::shell_join(load_command_->arguments));
+    base::print_note("load: " + base::shell_join(load_command_->arguments));
     try {
       load_.emplace(*load_command_);
     } catch (const Error& error) {
@@ -119,7 +119,7 @@ class Supervisor {
     } else if (plan_.duration) {
       text += " of " + seconds_text(*plan_.duration);
     }
-    support::print_note(text + " (Ctrl-C stops it and keeps the profile)");
+    base::print_note(text + " (Ctrl-C stops it and keeps the profile)");
   }
 
   void interrupt(const siginfo_t& request) {
@@ -175,9 +175,9 @@ class Supervisor {
   }
 
   const Plan& plan_;
-  const std::optional<support::Command>& load_command_;
-  support::Process recorder_;
-  std::optional<support::Process> load_;
+  const std::optional<base::Command>& load_command_;
+  base::Process recorder_;
+  std::optional<base::Process> load_;
   bool ready_;
   bool stopping_ = false;
   Clock::time_point started_at_ = Clock::now();
@@ -215,8 +215,8 @@ std::optional<siginfo_t> HeldSignals::wait(std::chrono::nanoseconds limit) const
   return number > 0 && number != SIGCHLD ? std::optional(request) : std::nullopt;
 }
 
-Outcome supervise(const Plan& plan, const support::Command& recorder,
-                  const std::optional<support::Command>& load, const HeldSignals& signals) {
+Outcome supervise(const Plan& plan, const base::Command& recorder, const std::optional<base::Command>& load,
+                  const HeldSignals& signals) {
   return Supervisor(plan, recorder, load).run(signals);
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "support/process.hpp"
+#include "base/process.hpp"
 #include "workload/plan.hpp"
 
 namespace pprofkit::workload {
@@ -32,7 +32,7 @@ struct Outcome {
 };
 
 // Runs the recorder and the load until both have ended, telling of the progress on standard error.
-Outcome supervise(const Plan& plan, const support::Command& recorder,
-                  const std::optional<support::Command>& load, const HeldSignals& signals);
+Outcome supervise(const Plan& plan, const base::Command& recorder, const std::optional<base::Command>& load,
+                  const HeldSignals& signals);
 
 }  // namespace pprofkit::workload

@@ -5,23 +5,23 @@
 
 #include <pprofkit/profile/error.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 #include "workload/json_inputs.hpp"
 
 namespace pprofkit::workload {
 namespace {
 
-using Environment = decltype(support::Command::environment);
+using Environment = decltype(base::Command::environment);
 
-support::Command ctest_command(const Plan& plan, const std::vector<std::string>& arguments) {
-  support::Command command{.arguments = {plan.ctest, "--test-dir", plan.twin_dir},
-                           .environment = {{"PPROFKIT_MODE", "off"}}};
+base::Command ctest_command(const Plan& plan, const std::vector<std::string>& arguments) {
+  base::Command command{.arguments = {plan.ctest, "--test-dir", plan.twin_dir},
+                        .environment = {{"PPROFKIT_MODE", "off"}}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   return command;
 }
 
 std::vector<ListedTest> list_tests(const Plan& plan, const std::string& pattern) {
-  const auto result = support::run_process(ctest_command(plan, {"--show-only=json-v1", "-R", pattern}));
+  const auto result = base::run_process(ctest_command(plan, {"--show-only=json-v1", "-R", pattern}));
   const std::size_t start = result.output.find('{');
   if (result.status != 0 || start == std::string::npos) {
     throw Error("CTest cannot list the tests of " + plan.twin_dir.string() + ":\n" + result.errors);
@@ -120,8 +120,8 @@ Environment environment_of(const ListedTest& test) {
   return environment;
 }
 
-std::optional<support::Command> fixture_command(const Plan& plan, const std::vector<ListedTest>& tests,
-                                                const std::string& role) {
+std::optional<base::Command> fixture_command(const Plan& plan, const std::vector<ListedTest>& tests,
+                                             const std::string& role) {
   std::vector<std::string> names;
   for (const ListedTest& test : tests) {
     if (test.name != plan.test && test.properties.contains(role)) {
@@ -153,7 +153,7 @@ Invocation invocation_of_test(const Plan& plan) {
   Invocation invocation;
   invocation.program.arguments = test->command;
   invocation.program.environment = environment_of(*test);
-  invocation.program.directory = plan.twin_dir / support::join(property(*test, "WORKING_DIRECTORY"), ";");
+  invocation.program.directory = plan.twin_dir / base::join(property(*test, "WORKING_DIRECTORY"), ";");
   invocation.setup = fixture_command(plan, tests, "FIXTURES_SETUP");
   invocation.cleanup = fixture_command(plan, tests, "FIXTURES_CLEANUP");
   return invocation;

@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::profile {
@@ -25,13 +25,13 @@ struct Row {
 
 Profile make(const std::string& types, const std::vector<Row>& rows) {
   Profile profile{.period_type = {"cpu", "nanoseconds"}, .period = 4'000'000};
-  for (const std::string& type : support::split(types, ',')) {
+  for (const std::string& type : base::split(types, ',')) {
     profile.sample_types.push_back({type, "own"});
   }
   Builder builder(profile);
   for (const Row& row : rows) {
     std::vector<LocationId> stack;
-    for (const std::string& name : support::split(row.stack, ';')) {
+    for (const std::string& name : base::split(row.stack, ';')) {
       stack.insert(stack.begin(), builder.add_frame(name));
     }
     std::vector<Label> labels{builder.number_label("bytes", row.values[0])};

@@ -9,8 +9,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "support/paths.hpp"
-#include "support/terminal.hpp"
+#include "base/paths.hpp"
+#include "base/terminal.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -33,8 +33,8 @@ void check_ending(const std::string& source, const run::Run& run) {
   constexpr std::array crashes{SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE};
   const std::string unfinished = ", so it may not have done all its work";
   if (run.exit_code.value_or(0) != 0) {
-    support::print_warning(public_name(source) + ": the program failed with status " +
-                           std::to_string(*run.exit_code) + unfinished);
+    base::print_warning(public_name(source) + ": the program failed with status " +
+                        std::to_string(*run.exit_code) + unfinished);
   }
   // These two are how a server is stopped.
   if (!run.exit_signal || *run.exit_signal == SIGTERM || *run.exit_signal == SIGINT) {
@@ -47,7 +47,7 @@ void check_ending(const std::string& source, const run::Run& run) {
     throw Error(public_name(source) + ": the program crashed with " + signal +
                 ", so its cost cannot be compared; fix the crash and record again");
   }
-  support::print_warning(public_name(source) + ": the program was killed by " + signal + unfinished);
+  base::print_warning(public_name(source) + ": the program was killed by " + signal + unfinished);
 }
 
 class RunReader {
@@ -59,7 +59,7 @@ class RunReader {
     if (!loading_.mode) {
       loading_.mode = mode_of_sample_type(request.options.sample_index);
     }
-    if (!loading_.mode && support::is_folder(request.after[0])) {
+    if (!loading_.mode && base::is_folder(request.after[0])) {
       loading_.mode = find_data(request.after[0], std::nullopt).mode;
     }
     const auto has_run_file = [&](const std::string& source) {
@@ -133,10 +133,10 @@ class RunReader {
     Loaded loaded = load_profiles({source}, loading_);
     const View view = make_view(std::move(loaded.profile), request_.options);
     for (const std::string& warning : loaded.warnings) {
-      support::print_warning(warning);
+      base::print_warning(warning);
     }
     for (const std::string& warning : view.warnings) {
-      support::print_warning(public_name(source) + ": " + warning);
+      base::print_warning(public_name(source) + ": " + warning);
     }
     some_sample_passed_ = some_sample_passed_ || !view.profile.samples.empty();
     mode = mode_of(view);

@@ -9,12 +9,12 @@
 #include <cmath>
 #include <ostream>
 
+#include "base/format.hpp"
+#include "base/table.hpp"
+#include "base/terminal.hpp"
 #include "report/json_text.hpp"
 #include "report/quantity.hpp"
 #include "report/shortened.hpp"
-#include "support/format.hpp"
-#include "support/table.hpp"
-#include "support/terminal.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -97,8 +97,8 @@ std::string describe_total(const Comparison& comparison) {
 std::string heading(const Comparison& comparison) {
   return fmt::format(
       "{}: {} before, {} after; {} compared", comparison.type.type.empty() ? "samples" : comparison.type.type,
-      support::counted(static_cast<std::int64_t>(comparison.runs_before), "run"), comparison.runs_after,
-      support::counted(static_cast<std::int64_t>(comparison.changes.size()) + 1, "row"));
+      base::counted(static_cast<std::int64_t>(comparison.runs_before), "run"), comparison.runs_after,
+      base::counted(static_cast<std::int64_t>(comparison.changes.size()) + 1, "row"));
 }
 
 std::string conclusion(const Comparison& comparison) {
@@ -106,10 +106,10 @@ std::string conclusion(const Comparison& comparison) {
       fmt::format("past the limit of {:g}% and past noise", 100 * comparison.limits.max_increase);
   if (const auto count = static_cast<std::int64_t>(comparison.regressions()); count > 0) {
     if (!total_fell(comparison)) {
-      return fmt::format("FAIL: {} {}.", support::counted(count, "regression"), limit);
+      return fmt::format("FAIL: {} {}.", base::counted(count, "regression"), limit);
     }
     return fmt::format("{} total {}, but {} grew {}.", comparison.limits.is_gate ? "FAIL: the" : "The",
-                       movement_of(comparison.total), support::counted(count, "row"), limit);
+                       movement_of(comparison.total), base::counted(count, "row"), limit);
   }
   if (comparison.shortage && comparison.shortage->is_too_noisy) {
     return fmt::format("PASS: nothing grew {}, but the runs are too noisy to judge.", limit);
@@ -118,11 +118,11 @@ std::string conclusion(const Comparison& comparison) {
                      comparison.shortage ? ", but there are too few samples to be sure" : "");
 }
 
-support::Style style_of(const Comparison& comparison) {
+base::Style style_of(const Comparison& comparison) {
   if (comparison.regressions() == 0) {
-    return comparison.shortage ? support::Style::yellow : support::Style::green;
+    return comparison.shortage ? base::Style::yellow : base::Style::green;
   }
-  return comparison.limits.is_gate || !total_fell(comparison) ? support::Style::red : support::Style::yellow;
+  return comparison.limits.is_gate || !total_fell(comparison) ? base::Style::red : base::Style::yellow;
 }
 
 std::string describe(const Shortage& shortage, const Comparison& comparison) {
@@ -134,14 +134,14 @@ std::string describe(const Shortage& shortage, const Comparison& comparison) {
   }
   std::string text = fmt::format(
       "Too few samples: one side has {}, and telling {:g}% from noise takes about {}. ",
-      support::format_count(rounded(shortage.samples)), 100 * std::max(comparison.limits.max_increase, 0.01),
-      support::format_count(rounded(shortage.needed)));
+      base::format_count(rounded(shortage.samples)), 100 * std::max(comparison.limits.max_increase, 0.01),
+      base::format_count(rounded(shortage.needed)));
   if (shortage.samples <= 0) {
     return text + "Run longer, and check that the workload does its work.";
   }
   text += fmt::format("Run {:.1f} times as long", std::ceil(10 * shortage.needed / shortage.samples) / 10);
   if (shortage.run_ns > 0) {
-    text += " (about " + support::format_duration(rounded(shortage.run_ns)) + " a run)";
+    text += " (about " + base::format_duration(rounded(shortage.run_ns)) + " a run)";
   }
   return text + (is_heap_type(comparison.type) ? ", give more runs, or record with --heap-interval exact."
                                                : ", or give more runs.");
@@ -202,16 +202,16 @@ std::string change_as_json(const Change& change, const Comparison& comparison) {
 }  // namespace
 
 void print_comparison(const Comparison& comparison, std::ostream& out) {
-  using support::Align;
-  out << support::styled(out, support::Style::bold, describe_total(comparison)) << '\n'
+  using base::Align;
+  out << base::styled(out, base::Style::bold, describe_total(comparison)) << '\n'
       << printable(heading(comparison)) << '\n';
-  support::Table table({{"verdict", Align::left},
-                        {"before"},
-                        {"after"},
-                        {"change"},
-                        {"noise"},
-                        {"by", Align::left},
-                        {"name", Align::left}});
+  base::Table table({{"verdict", Align::left},
+                     {"before"},
+                     {"after"},
+                     {"change"},
+                     {"noise"},
+                     {"by", Align::left},
+                     {"name", Align::left}});
   for (Cells& cells : shown_rows(comparison)) {
     table.add_row(std::move(cells));
   }
@@ -219,7 +219,7 @@ void print_comparison(const Comparison& comparison, std::ostream& out) {
   for (const std::string& line : remarks(comparison)) {
     out << printable(line) << '\n';
   }
-  out << support::styled(out, style_of(comparison), conclusion(comparison)) << '\n';
+  out << base::styled(out, style_of(comparison), conclusion(comparison)) << '\n';
 }
 
 void print_comparison_as_markdown(const Comparison& comparison, std::ostream& out) {
@@ -231,7 +231,7 @@ void print_comparison_as_markdown(const Comparison& comparison, std::ostream& ou
   for (Cells& cells : shown_rows(comparison)) {
     std::transform(cells.begin(), cells.end() - 1, cells.begin(), markdown_text);
     cells.back() = markdown_code(cells.back());
-    out << "| " << support::join(cells, " | ") << " |\n";
+    out << "| " << base::join(cells, " | ") << " |\n";
   }
   for (const std::string& line : remarks(comparison)) {
     out << '\n' << markdown_text(line) << '\n';

@@ -8,11 +8,11 @@
 #include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/text.hpp>
 
+#include "base/environment.hpp"
+#include "base/format.hpp"
 #include "serve/credentials.hpp"
 #include "serve/http_server.hpp"
 #include "serve/threads.hpp"
-#include "support/environment.hpp"
-#include "support/format.hpp"
 
 namespace pprofkit::serve {
 namespace {
@@ -31,7 +31,7 @@ std::string quote_answer(std::string answer, const std::vector<std::string>& sec
   if (RE2::PartialMatch(answer, R"re("message"\s*:\s*"((?:[^"\\]|\\.)*)")re", &message)) {
     answer = message;
   }
-  return printable(truncate_utf8(support::trim(answer), longest_quote));
+  return printable(truncate_utf8(base::trim(answer), longest_quote));
 }
 
 std::string advice_for(int status) {
@@ -191,7 +191,7 @@ Reply PushClient::send(const Upload& upload) {
   request.path = base_path_ + upload.target;
   request.body = upload.body;
   request.headers = {{"Content-Type", upload.content_type},
-                     {"User-Agent", fmt::format("pprofkit/{}", support::version())},
+                     {"User-Agent", fmt::format("pprofkit/{}", base::version())},
                      {"Connect-Protocol-Version", "1"},
                      {"Authorization", credentials.authorization},
                      {"X-Scope-OrgID", options_.tenant}};

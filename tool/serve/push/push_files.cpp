@@ -10,6 +10,7 @@
 #include <pprofkit/profile/parse.hpp>
 #include <pprofkit/profile/text.hpp>
 
+#include "base/format.hpp"
 #include "report/load.hpp"
 #include "report/replaced_binaries.hpp"
 #include "run/continuous.hpp"
@@ -18,15 +19,14 @@
 #include "serve/push/spool.hpp"
 #include "serve/push/upload_maker.hpp"
 #include "serve/threads.hpp"
-#include "support/format.hpp"
 #include "symbolize/symbolizer.hpp"
 
 namespace pprofkit::serve {
 namespace {
 
 namespace fs = std::filesystem;
+using base::counted;
 using profile::Profile;
-using support::counted;
 
 // A folder's interval files and its whole-run file hold the same samples, so only one sort is taken.
 std::vector<run::IntervalFile> files_in(const fs::path& folder, run::Mode mode) {

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 namespace pprofkit::serve {
 
-using support::counted;
+using base::counted;
 
 Uploader::Uploader(const PushOptions& options, Warn warn)
     : warn_(std::move(warn)),
@@ -150,7 +150,7 @@ Uploader::Counts Uploader::finish() {
     }
     warn_(
         fmt::format("left {} unsent. The next recording with this spool sends what is left, and so does: {}",
-                    counted(counts_.waiting, "upload"), support::shell_join(command)));
+                    counted(counts_.waiting, "upload"), base::shell_join(command)));
   }
   return counts_;
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 
 // Three significant digits: "0", "850 ns", "1.25 ms", "12.0 s".
 std::string format_duration(std::int64_t nanoseconds);
@@ -32,4 +32,4 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string_view trim(std::string_view text);
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 
 enum class Stream : std::uint8_t { capture, inherit, discard };
 
@@ -89,4 +89,4 @@ class Process {
 
 ProcessResult run_process(const Command& command);
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

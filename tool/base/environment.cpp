@@ -1,4 +1,4 @@
-#include "support/environment.hpp"
+#include "base/environment.hpp"
 
 #include <unistd.h>
 
@@ -6,10 +6,10 @@
 
 #include <pprofkit/profile/error.hpp>
 
-#include "support/format.hpp"
-#include "support/paths.hpp"
+#include "base/format.hpp"
+#include "base/paths.hpp"
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 namespace {
 
 bool is_program(const std::filesystem::path& file) {
@@ -56,4 +56,4 @@ std::filesystem::path own_prefix() {
   return own_executable().parent_path().parent_path();
 }
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 
 // Only std::cout and std::cerr can be terminals.
 bool is_terminal(const std::ostream& stream);
@@ -25,4 +25,4 @@ std::string styled(const std::ostream& stream, Style style, std::string_view tex
 void print_note(std::string_view message);
 void print_warning(std::string_view message);
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

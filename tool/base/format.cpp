@@ -1,4 +1,4 @@
-#include "support/format.hpp"
+#include "base/format.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 
 #include <fmt/core.h>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 namespace {
 
 struct Unit {
@@ -168,4 +168,4 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(spaces) + 1);
 }
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 
 enum class Align : std::uint8_t { left, right };
 
@@ -28,4 +28,4 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

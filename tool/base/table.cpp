@@ -1,4 +1,4 @@
-#include "support/table.hpp"
+#include "base/table.hpp"
 
 #include <algorithm>
 #include <ostream>
@@ -6,9 +6,9 @@
 
 #include <pprofkit/profile/text.hpp>
 
-#include "support/terminal.hpp"
+#include "base/terminal.hpp"
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 namespace {
 
 // One very long cell must not pad every other row.
@@ -51,4 +51,4 @@ void Table::print(std::ostream& out, std::string_view indent) const {
   }
 }
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

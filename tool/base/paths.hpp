@@ -4,7 +4,7 @@
 #include <system_error>
 
 // Questions about a path that never throw: one that cannot be examined is not there. Links are followed.
-namespace pprofkit::support {
+namespace pprofkit::base {
 
 inline bool is_there(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -22,4 +22,4 @@ inline bool is_file(const std::filesystem::path& path) {
   return std::filesystem::is_regular_file(path, ignored);
 }
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

@@ -1,4 +1,4 @@
-#include "support/terminal.hpp"
+#include "base/terminal.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -9,10 +9,10 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/text.hpp>
 
-#include "support/environment.hpp"
-#include "support/format.hpp"
+#include "base/environment.hpp"
+#include "base/format.hpp"
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 namespace {
 
 int descriptor_of(const std::ostream& stream) {
@@ -66,4 +66,4 @@ void print_warning(std::string_view message) {
   print_message(styled(std::cerr, Style::yellow, "warning: "), message);
 }
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

@@ -1,4 +1,4 @@
-#include "support/process.hpp"
+#include "base/process.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -16,7 +16,7 @@
 
 #include <pprofkit/profile/error.hpp>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 namespace {
 
 [[noreturn]] void fail(const std::string& what, int error) {
@@ -228,4 +228,4 @@ ProcessResult run_process(const Command& command) {
   return Process(command).wait();
 }
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base

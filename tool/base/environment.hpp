@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace pprofkit::support {
+namespace pprofkit::base {
 
 std::string_view version();
 
@@ -20,4 +20,4 @@ std::filesystem::path own_executable();
 // The folder above bin/: an install prefix, or the build folder.
 std::filesystem::path own_prefix();
 
-}  // namespace pprofkit::support
+}  // namespace pprofkit::base
