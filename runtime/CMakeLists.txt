@@ -5,43 +5,43 @@ set(CMAKE_UNITY_BUILD OFF)
 
 # These run before a sanitizer has started, or on a stack that it does not know.
 set(hook_sources
-  src/frame_lookup.cpp
-  src/jump_hooks.cpp
-  src/malloc_hooks.cpp
-  src/new_hooks.cpp
-  src/next.cpp
-  src/recorder_launch.cpp
-  src/sampling_signal.cpp
-  src/system.cpp)
+  src/core/next.cpp
+  src/core/system.cpp
+  src/cpu/sampling_signal.cpp
+  src/heap/malloc_hooks.cpp
+  src/heap/new_hooks.cpp
+  src/interpose/jump_hooks.cpp
+  src/start/recorder_launch.cpp
+  src/unwind/frame_lookup.cpp)
 set(core_sources
-  src/arena_mapping.cpp
-  src/cpu_sampler.cpp
-  src/gperftools.cpp
-  src/hardware_counters.cpp
-  src/heap_sampler.cpp
-  src/labels.cpp
-  src/live_blocks.cpp
-  src/modules.cpp
-  src/mutex.cpp
-  src/perf_page.cpp
-  src/probes.cpp
-  src/profiler.cpp
-  src/session.cpp
-  src/sites.cpp
-  src/states.cpp
-  src/stream.cpp
-  src/task_pool.cpp
-  src/tasks.cpp
-  src/texts.cpp
-  src/thread.cpp
-  src/thread_clock.cpp
-  src/thread_hooks.cpp
-  src/thread_slot.cpp
-  src/timeline.cpp
-  src/unwinder.cpp)
+  src/context/hardware_counters.cpp
+  src/context/labels.cpp
+  src/context/probes.cpp
+  src/context/sites.cpp
+  src/context/states.cpp
+  src/context/task_pool.cpp
+  src/context/tasks.cpp
+  src/context/thread_clock.cpp
+  src/context/timeline.cpp
+  src/core/arena_mapping.cpp
+  src/core/modules.cpp
+  src/core/mutex.cpp
+  src/core/perf_page.cpp
+  src/core/session.cpp
+  src/core/stream.cpp
+  src/core/texts.cpp
+  src/core/thread.cpp
+  src/core/thread_slot.cpp
+  src/cpu/cpu_sampler.cpp
+  src/heap/heap_sampler.cpp
+  src/heap/live_blocks.cpp
+  src/interpose/thread_hooks.cpp
+  src/start/profiler.cpp
+  src/unwind/gperftools.cpp
+  src/unwind/unwinder.cpp)
 
 add_library(pprofkit_runtime_options INTERFACE)
-target_include_directories(pprofkit_runtime_options INTERFACE . include)
+target_include_directories(pprofkit_runtime_options INTERFACE . include src)
 # Always optimised, since tail calls keep the hooks out of stacks. Never sanitized: it is loaded into any program.
 # Not vectorised: a wide load of two fields that were just stored one by one stalls the processor.
 target_compile_options(pprofkit_runtime_options INTERFACE

@@ -15,8 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 
 // For each folder, those that it may include from.
-std::map<std::string, std::set<std::string>> read_tables() {
-  std::map<std::string, std::set<std::string>> allowed;
+using Layers = std::map<std::string, std::set<std::string>>;
+
+Layers read_tables() {
+  Layers allowed;
   std::set<std::string> above;
   for (const std::string& line : base::split(read_file(source_dir() / "docs" / "architecture.md"), '\n')) {
     if (!line.starts_with("| `")) {
@@ -34,13 +36,16 @@ std::map<std::string, std::set<std::string>> read_tables() {
   return allowed;
 }
 
-// As "tool/report" for tool/report/check/check.hpp.
-std::string folder_of(const fs::path& file) {
-  const fs::path relative = file.lexically_relative(source_dir());
-  return *relative.begin() / *std::next(relative.begin());
+// The innermost folder round a file that the tables name, or nothing.
+std::string folder_of(const Layers& layers, const fs::path& file) {
+  fs::path folder = file.lexically_normal().lexically_relative(source_dir());
+  while (!folder.empty() && !layers.contains(folder)) {
+    folder = folder.parent_path();
+  }
+  return folder;
 }
 
-std::set<std::string> folders_included_by(const fs::path& file) {
+std::set<std::string> folders_included_by(const Layers& layers, const fs::path& file) {
   static const std::regex include(R"(#include ["<]([^">]+/[^">]+)[">].*)");
   std::set<std::string> folders;
   for (const std::string& line : base::split(read_file(file), '\n')) {
@@ -48,9 +53,10 @@ std::set<std::string> folders_included_by(const fs::path& file) {
     if (!line.starts_with("#include") || !std::regex_match(line, match, include)) {
       continue;
     }
-    for (const char* root : {"tool", "tool/profile/include", "instrumenter", "runtime", "runtime/include"}) {
+    for (const char* root :
+         {"tool", "tool/profile/include", "instrumenter", "runtime", "runtime/include", "runtime/src"}) {
       if (const fs::path header = source_dir() / root / match.str(1); fs::exists(header)) {
-        folders.insert(folder_of(header.lexically_normal()));
+        folders.insert(folder_of(layers, header));
       }
     }
   }
@@ -65,9 +71,10 @@ TEST(Architecture, IncludesPointOneWay) {
       if (file.depth() == 0 || !file->is_regular_file()) {
         continue;
       }
-      const std::string own = folder_of(*file);
-      ASSERT_TRUE(allowed.contains(own)) << own << " is missing from docs/architecture.md";
-      for (const std::string& other : folders_included_by(*file)) {
+      const std::string own = folder_of(allowed, *file);
+      ASSERT_TRUE(allowed.contains(own))
+          << "the folder of " << file->path() << " is missing from docs/architecture.md";
+      for (const std::string& other : folders_included_by(allowed, *file)) {
         EXPECT_TRUE(other == own || allowed.at(own).contains(other)) << file->path() << " includes " << other;
         crossings += other != own ? 1 : 0;
       }

@@ -63,7 +63,7 @@ list(REMOVE_ITEM runtime_options -O2 -fno-sanitize=all)
 
 function(add_runtime_objects name)
   add_library(${name} OBJECT ${ARGN})
-  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/runtime/include")
+  target_include_directories(${name} PUBLIC $<TARGET_PROPERTY:pprofkit_runtime,INCLUDE_DIRECTORIES>)
   target_compile_options(${name} PRIVATE ${runtime_options} -foptimize-sibling-calls)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()

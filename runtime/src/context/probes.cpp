@@ -1,0 +1,171 @@
+// The entry points of the code that the instrumenter inserts.
+
+#include <pprofkit/probe.h>
+
+#include <utility>
+
+#include "context/labels.hpp"
+#include "context/tasks.hpp"
+#include "context/timeline.hpp"
+#include "core/thread_slot.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+// The meaning of pprofkit_probe::state. The verdict is a session's serial times two, plus one if that
+// session enables the probe; it is stored last.
+enum ProbeState : std::uint8_t { probe_site, probe_name, probe_key, probe_verdict };
+
+// What a pprofkit_guard holds.
+struct Guard {
+  Thread* thread;
+  int kind;
+  shared::Label earlier;
+  union {
+    OpenSlice slice;
+    std::uint64_t task_serial;
+  };
+};
+
+unsigned load(const pprofkit_probe& probe, ProbeState part) {
+  return __atomic_load_n(&probe.state[part], __ATOMIC_ACQUIRE);
+}
+
+void store(pprofkit_probe& probe, ProbeState part, unsigned value) {
+  __atomic_store_n(&probe.state[part], value, __ATOMIC_RELEASE);
+}
+
+bool lists_workload(const char* list, const char* workload) {
+  const std::size_t size = std::strlen(workload);
+  if (*list == '\0' || size == 0) {
+    return true;
+  }
+  for (const char* item = list;; ++item) {
+    const char* end = strchrnul(item, ';');
+    if (static_cast<std::size_t>(end - item) == size && std::memcmp(item, workload, size) == 0) {
+      return true;
+    }
+    if (*end == '\0') {
+      return false;
+    }
+    item = end;
+  }
+}
+
+__attribute__((noinline)) bool decide(pprofkit_probe& probe) {
+  if (local.busy.load(relaxed)) {
+    return false;
+  }
+  const shared::Site site{static_cast<shared::SiteKind>(probe.kind),
+                          intern(Text::of(probe.name), probe_names),
+                          *probe.key != '\0' ? intern(Text::of(probe.key), key_names) : 0,
+                          intern(Text::of(probe.file), probe_names), probe.line};
+  store(probe, probe_name, site.name);
+  store(probe, probe_key, site.key);
+  store(probe, probe_site, intern_site(site));
+  const Busy busy;
+  const shared::Arena* arena = current_arena();
+  if (arena == nullptr) {
+    return false;
+  }
+  const bool enabled = lists_workload(probe.workloads, arena->settings.workload);
+  store(probe, probe_verdict, current_serial() * 2 + (enabled ? 1 : 0));
+  return enabled;
+}
+
+// The calling thread, or null if this run does not use the probe.
+inline Thread* thread_for(pprofkit_probe& probe) {
+  Thread* thread = current_arena() != nullptr ? this_thread() : nullptr;
+  if (thread == nullptr) {
+    return nullptr;
+  }
+  const unsigned verdict = load(probe, probe_verdict);
+  const bool enabled = verdict / 2 == current_serial() ? verdict % 2 == 1 : decide(probe);
+  return enabled ? thread : nullptr;
+}
+
+void count_probe_hit(Thread& thread, const pprofkit_probe& probe) {
+  const Busy busy;
+  count_hit(current_arena(), thread, load(probe, probe_site));
+}
+
+void enter_label(pprofkit_guard* handle, pprofkit_probe& probe, Text value) {
+  auto& guard = inside<Guard>(handle);
+  guard.thread = thread_for(probe);
+  if (guard.thread != nullptr) {
+    OpenLabel open{};
+    begin_label(open, *guard.thread, load(probe, probe_key), value);
+    guard.kind = PPROFKIT_PROBE_LABEL;
+    guard.earlier = open.earlier;
+    count_probe_hit(*guard.thread, probe);
+  }
+}
+
+}  // namespace
+
+PPROFKIT_EXPORT __attribute__((nothrow)) int pprofkit_probe_enabled(pprofkit_probe* probe) {
+  return thread_for(*probe) != nullptr ? 1 : 0;
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter(pprofkit_guard* handle,
+                                                                   pprofkit_probe* probe) {
+  auto& guard = inside<Guard>(handle);
+  Thread* thread = thread_for(*probe);
+  guard.thread = thread;
+  if (thread == nullptr) {
+    return;
+  }
+  guard.kind = probe->kind;
+  if (probe->kind == PPROFKIT_PROBE_SCOPE) [[likely]] {
+    guard.earlier.value = std::exchange(thread->labels.items[scope_position].value, load(*probe, probe_name));
+    begin_slice(guard.slice, *thread, load(*probe, probe_site));
+    return;
+  }
+  if (probe->kind == PPROFKIT_PROBE_TASK) {
+    guard.task_serial = begin_task(*thread, load(*probe, probe_name));
+  } else if (probe->kind == PPROFKIT_PROBE_DURING) {
+    set_open_during(*thread, thread->open_during + 1);
+  } else {
+    guard.thread = nullptr;
+  }
+  count_probe_hit(*thread, *probe);
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter_text(pprofkit_guard* guard,
+                                                                        pprofkit_probe* probe,
+                                                                        const char* text, long size) {
+  const bool sized = size == 0 || (size > 0 && text != nullptr);
+  enter_label(guard, *probe, sized ? Text{text, static_cast<std::size_t>(size)} : Text::of(text));
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter_signed(pprofkit_guard* guard,
+                                                                          pprofkit_probe* probe, long value) {
+  enter_label(guard, *probe, Text::of(Digits(value)));
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter_unsigned(pprofkit_guard* guard,
+                                                                            pprofkit_probe* probe,
+                                                                            unsigned long value) {
+  enter_label(guard, *probe, Text::of(Digits(value)));
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_leave(pprofkit_guard* handle) {
+  const auto& guard = inside<Guard>(handle);
+  Thread* thread = guard.thread;
+  // A fiber may have moved to another thread since.
+  if (thread != local.thread || thread == nullptr) {
+    return;
+  }
+  if (guard.kind == PPROFKIT_PROBE_SCOPE) [[likely]] {
+    end_slice(guard.slice, *thread);
+    thread->labels.items[scope_position].value = guard.earlier.value;
+  } else if (guard.kind == PPROFKIT_PROBE_LABEL) {
+    end_label({thread, guard.earlier});
+  } else if (guard.kind == PPROFKIT_PROBE_TASK) {
+    end_task_frame(*thread, guard.task_serial);
+  } else if (thread->open_during > 0) {
+    set_open_during(*thread, thread->open_during - 1);
+  }
+}
+
+}  // namespace pprofkit::runtime

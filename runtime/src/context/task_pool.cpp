@@ -1,0 +1,104 @@
+#include "context/task_pool.hpp"
+
+namespace pprofkit::runtime {
+
+Mutex task_pool_mutex;
+
+namespace {
+
+constexpr std::size_t max_spare_tasks_of_a_thread = 32;
+constexpr std::uint32_t ids_taken_at_once = 256;
+
+struct Slab {
+  Task tasks[160];
+  Slab* next;
+};
+
+std::atomic<Slab*> first_slab;
+Task* spare_tasks;
+std::atomic<std::uint32_t> ids_taken;
+
+void push(Task*& list, Task& task) {
+  task.parent = list;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  list = &task;
+}
+
+Task* pop(Task*& list) {
+  Task* task = list;
+  if (task != nullptr) {
+    list = task->parent;
+  }
+  return task;
+}
+
+Task* take_from_pool() {
+  const Lock lock(task_pool_mutex);
+  if (spare_tasks == nullptr) {
+    if (auto* slab = static_cast<Slab*>(map_memory(sizeof(Slab)))) {
+      slab->next = first_slab;
+      first_slab = slab;
+      for (Task& task : slab->tasks) {
+        push(spare_tasks, task);
+      }
+    }
+  }
+  return pop(spare_tasks);
+}
+
+}  // namespace
+
+Task* allocate_task(Thread& thread) {
+  TaskMeter& meter = thread.tasks;
+  Task* task = pop(meter.spare);
+  if (task != nullptr) {
+    --meter.spare_count;
+  } else {
+    task = take_from_pool();
+  }
+  if (meter.next_id % ids_taken_at_once == 0) {
+    meter.next_id = ids_taken.fetch_add(ids_taken_at_once, relaxed) + 1;
+  }
+  if (task != nullptr) {
+    task->id.store(meter.next_id++, relaxed);
+  }
+  return task;
+}
+
+void free_task(Task& task) {
+  task.id.store(0, relaxed);
+  Thread* thread = local.thread;
+  if (thread != nullptr && thread->tasks.spare_count < max_spare_tasks_of_a_thread) {
+    push(thread->tasks.spare, task);
+    ++thread->tasks.spare_count;
+    return;
+  }
+  const Lock lock(task_pool_mutex);
+  push(spare_tasks, task);
+}
+
+void return_spare_tasks(Thread& thread) {
+  if (thread.tasks.spare == nullptr) {
+    return;
+  }
+  const Lock lock(task_pool_mutex);
+  while (Task* task = pop(thread.tasks.spare)) {
+    push(spare_tasks, *task);
+  }
+}
+
+void for_each_task_in_use(void (*visit)(Task&)) {
+  for (Slab* slab = first_slab; slab != nullptr; slab = slab->next) {
+    for (Task& task : slab->tasks) {
+      if (task.holders.load(relaxed) > 0) {
+        visit(task);
+      }
+    }
+  }
+}
+
+void reset_task_pool_in_child() {
+  task_pool_mutex.reset();
+}
+
+}  // namespace pprofkit::runtime

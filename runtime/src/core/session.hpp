@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/mutex.hpp"
+#include "core/stream.hpp"
+#include "shared/arena.hpp"
+
+// This process's part in a recording.
+//
+// The arena is unmapped when a recording ends, so a thread may use it only while it is Busy, handles the
+// sampling signal, or holds process_mutex or the registry's mutex, and only after reading current_arena()
+// there.
+namespace pprofkit::runtime {
+
+// A page that the kernel wipes in any child, so that even one made by _Fork or clone cannot write as its
+// parent.
+struct alignas(65536) LiveSession {
+  std::atomic<shared::Arena*> arena;
+};
+extern LiveSession live_session;
+
+inline shared::Arena* current_arena() {
+  return live_session.arena.load(std::memory_order_acquire);
+}
+
+// These change only while current_arena() is null.
+struct Session {
+  shared::ProcessSlot* slot;
+  std::atomic<std::uint32_t> serial;  // Different for each recording, and in each child.
+  std::atomic<bool> is_ending;
+};
+extern Session session;
+
+inline std::uint32_t current_serial() {
+  return session.serial.load(relaxed);
+}
+
+// Guards process_stream, and the adding of texts, sites and live blocks. Never taken by the sampling signal.
+// Order: registry mutex, a thread's meter mutex, this one.
+extern Mutex process_mutex;
+extern StreamWriter process_stream;
+
+enum class Coverage : std::uint8_t { whole_process, from_now };
+
+// Starts recording into the recorder at a session_variable address. Returns false if there is none.
+bool join_recording(const char* address, Coverage coverage);
+
+enum class Leaving : std::uint8_t { for_exit, to_go_on };
+void leave_recording(Leaving leaving, bool wait_for_files);
+
+// For _exit, which may come from a signal handler: tells the recorder how much CPU was used, and no more.
+void note_sudden_exit();
+
+bool has_joined();
+
+// Stops this process's recording, with one message, if the recorder has died. Safe in a signal handler.
+bool recorder_is_listening(shared::Arena& arena);
+
+void count_drop(shared::Drop drop);
+
+// A warning for the recorder to show.
+void send_note(const char* message);
+
+void install_fork_handlers();
+
+}  // namespace pprofkit::runtime

@@ -1,0 +1,114 @@
+#include "core/stream.hpp"
+
+#include "core/session.hpp"
+#include "core/system.hpp"
+#include "shared/ticks.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+// In chunks of 16 KiB.
+constexpr std::int32_t timeline_share = 384;
+constexpr std::int32_t sample_share = 512;
+constexpr std::int32_t share_of_each_thread = 8;
+constexpr std::int32_t essential_reserve = 2048;
+constexpr std::int32_t chunks_between_doorbells = 32;
+
+// Long enough to make few system calls, and far less than the recorder needs to empty the pool.
+constexpr long wait_for_room_ns = 1'000'000;
+
+bool has_room(const shared::Arena& arena, Priority priority) {
+  const std::int32_t in_use = arena.chunks_in_use.load(relaxed);
+  const std::int32_t share = priority == Priority::timeline ? timeline_share : sample_share;
+  return priority == Priority::essential ||
+         (in_use < share + share_of_each_thread * arena.live_threads.load(relaxed) &&
+          in_use < static_cast<std::int32_t>(shared::max_chunks) - essential_reserve);
+}
+
+}  // namespace
+
+shared::ChunkId take_chunk(shared::Arena& arena, Priority priority) {
+  while (recorder_is_listening(arena)) {
+    const shared::ChunkId id = has_room(arena, priority) ? arena.take_chunk() : 0;
+    if (id == 0 && priority != Priority::patient) {
+      return 0;
+    }
+    if (id == 0 || arena.chunks_in_use.load(relaxed) % chunks_between_doorbells == 0) {
+      const KeepErrno keep_errno;
+      shared::ring_doorbell(arena);
+      if (id == 0) {
+        pause_briefly(wait_for_room_ns);
+        continue;
+      }
+    }
+    return id;
+  }
+  return 0;
+}
+
+bool StreamWriter::extend(shared::Arena& arena, Priority priority) {
+  const shared::ChunkId id = take_chunk(arena, priority);
+  if (id == 0) {
+    return false;
+  }
+  link_->store(id, std::memory_order_release);
+  chunk_ = &arena.chunks[id];
+  link_ = &chunk_->next;
+  used_ = 0;
+  for (std::size_t offset = 0; offset < prefetch_distance; offset += alignof(shared::Chunk)) {
+    prefetch_for_writing(offset);
+  }
+  return true;
+}
+
+bool StreamWriter::write_text(shared::Arena& arena, Priority priority, shared::RecordType type,
+                              std::uint32_t argument, const char* text, std::size_t size) {
+  auto* record = begin<shared::TextRecord>(arena, priority, type, argument, size);
+  if (record == nullptr) {
+    return false;
+  }
+  record->ticks = shared::read_ticks(arena.settings.use_cycle_counter);
+  record->size = size;
+  std::memcpy(record + 1, text, size);
+  commit();
+  return true;
+}
+
+bool StreamWriter::write_sample(shared::Arena& arena, Priority priority, shared::RecordType type,
+                                const Sample& sample) {
+  const std::size_t label_bytes = sample.labels.count * sizeof(shared::Label);
+  const std::size_t frame_bytes = sample.frame_count * sizeof(shared::Frame);
+  auto* record =
+      begin<shared::SampleRecord>(arena, priority, type, sample.thread_slot, label_bytes + frame_bytes);
+  if (record == nullptr) {
+    return false;
+  }
+  record->ticks = shared::read_ticks(arena.settings.use_cycle_counter);
+  record->amount = sample.amount;
+  record->block = sample.block;
+  record->interval = sample.interval;
+  record->slept = sample.slept ? 1 : 0;
+  record->label_count = static_cast<std::uint8_t>(sample.labels.count);
+  record->frame_count = static_cast<std::uint16_t>(sample.frame_count);
+  auto* tail = reinterpret_cast<std::byte*>(record + 1);
+  std::memcpy(tail, sample.labels.items, label_bytes);
+  std::memcpy(tail + label_bytes, sample.frames, frame_bytes);
+  commit();
+  return true;
+}
+
+void* add_cell_page(shared::Arena& arena, std::atomic<shared::ChunkId>& page) {
+  const shared::ChunkId id = take_chunk(arena, Priority::essential);
+  if (id == 0) {
+    return nullptr;
+  }
+  std::memset(arena.chunks[id].data, 0, shared::chunk_capacity);
+  shared::ChunkId winner = 0;
+  if (!page.compare_exchange_strong(winner, id)) {
+    arena.return_chunk(id);
+    return arena.chunks[winner].data;
+  }
+  return arena.chunks[id].data;
+}
+
+}  // namespace pprofkit::runtime

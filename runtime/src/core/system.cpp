@@ -1,0 +1,66 @@
+#include "core/system.hpp"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <ctime>
+
+namespace pprofkit::runtime {
+
+void* map_memory(std::size_t size) {
+  const KeepErrno keep_errno;
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+void* find_symbol(void* library, const char* name) {
+  void* symbol = dlsym(library, name);
+  if (symbol == nullptr) {
+    dlerror();
+  }
+  return symbol;
+}
+
+const void* module_of(const void* address) {
+  dl_find_object object;
+  return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object.dlfo_map_start : nullptr;
+}
+
+void pause_briefly(long ns) {
+  const timespec delay{0, ns};
+  syscall(SYS_nanosleep, &delay, nullptr);
+}
+
+bool join_text(char* buffer, std::size_t capacity, std::initializer_list<const char*> parts) {
+  std::size_t size = 0;
+  bool whole = true;
+  for (const char* part : parts) {
+    const std::size_t fitting = strnlen(part, capacity - 1 - size);
+    std::memcpy(buffer + size, part, fitting);
+    size += fitting;
+    whole = whole && part[fitting] == '\0';
+  }
+  buffer[size] = '\0';
+  return whole;
+}
+
+void complain(std::initializer_list<const char*> parts) {
+  const KeepErrno keep_errno;
+  // A pipe with no reader would raise SIGPIPE, and a full one would block.
+  pollfd output{STDERR_FILENO, POLLOUT, 0};
+  const timespec no_wait{};
+  if (syscall(SYS_ppoll, &output, 1, &no_wait, nullptr, 0) != 1 || output.revents != POLLOUT) {
+    return;
+  }
+  char line[768] = "pprofkit: ";
+  const std::size_t prefix = std::strlen(line);
+  join_text(line + prefix, sizeof line - prefix, parts);
+  const std::size_t size = std::strlen(line);
+  line[size] = '\n';
+  syscall(SYS_write, STDERR_FILENO, line, size + 1);
+}
+
+}  // namespace pprofkit::runtime

@@ -1,0 +1,109 @@
+#include "cpu/cpu_sampler.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <utility>
+
+#include "context/states.hpp"
+#include "core/modules.hpp"
+#include "core/session.hpp"
+#include "core/thread_slot.hpp"
+#include "cpu/sampling_signal.hpp"
+#include "unwind/unwinder.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+// Its address tells our timers' signals from others.
+char timer_mark;
+
+// A timer that fell due once a period would favour the ticks that follow long gaps, such as the first after a
+// sleep. So it is due at every tick that finds the thread running, and the handler counts those.
+constexpr long always_due_ns = 1000;
+
+void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context, const void* signal_return) {
+  thread.ns_until_sample -= arena.settings.tick_ns;
+  if (thread.ns_until_sample >= 0) {
+    return;
+  }
+  thread.ns_until_sample += arena.settings.cpu_period_ns;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const bool slept = std::exchange(thread.sampled_sleeps, usage.ru_nvcsw) != usage.ru_nvcsw;
+  const std::int64_t cpu_ns = shared::read_clock(CLOCK_THREAD_CPUTIME_ID);
+  settle_states_from_signal(arena, thread);
+  if (arena.paused()) {
+    thread.sampled_cpu_ns = cpu_ns;
+    return;
+  }
+  const Stack stack = capture_interrupted_stack(thread, context, signal_return);
+  encode_frames(arena, stack.frames, stack.count);
+  refresh_thread_name(thread);
+  // The time of a sample that finds no room goes to the next one.
+  if (!thread.samples.write_sample(arena, Priority::sample, shared::RecordType::cpu_sample,
+                                   {.thread_slot = slot_number(arena, thread),
+                                    .amount = cpu_ns - thread.sampled_cpu_ns,
+                                    .labels = thread.labels,
+                                    .frames = stack.frames,
+                                    .frame_count = stack.count,
+                                    .slept = slept})) {
+    arena.count(shared::Drop::cpu_samples_postponed);
+    return;
+  }
+  thread.sampled_cpu_ns = cpu_ns;
+  if (stack.shortened) {
+    arena.count(shared::Drop::stacks_shortened);
+  }
+}
+
+void handle_signal(int, siginfo_t* info, void* context) {
+  const bool ours = info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_mark;
+  if (!ours && pass_signal_to_program(info, context)) {
+    return;
+  }
+  Thread* thread = local.thread;
+  if (thread == nullptr) {
+    return;
+  }
+  const KeepErrno keep_errno;
+  thread->sampling.store(true, relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  shared::Arena* arena = current_arena();
+  if (arena != nullptr && thread->slot != nullptr && arena->settings.cpu_period_ns != 0) {
+    take_sample(*arena, *thread, *static_cast<ucontext_t*>(context), __builtin_return_address(0));
+  }
+  thread->sampling.store(false, std::memory_order_release);
+}
+
+}  // namespace
+
+void prepare_cpu_sampler() {
+  take_over_sampling_signal(handle_signal);
+}
+
+void start_cpu_timer(shared::Arena& arena, Thread& thread) {
+  if (arena.settings.cpu_period_ns == 0 || thread.slot == nullptr) {
+    return;
+  }
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = sampling_signal;
+  event.sigev_value.sival_ptr = &timer_mark;
+  event._sigev_un._tid = thread.tid;
+  stop_cpu_timer(thread);
+  thread.has_timer = syscall(SYS_timer_create, thread_cpu_clock(thread.tid), &event, &thread.timer) == 0;
+  const itimerspec schedule{{0, always_due_ns}, {0, always_due_ns}};
+  if (!thread.has_timer || syscall(SYS_timer_settime, thread.timer, 0, &schedule, nullptr) != 0) {
+    arena.count(shared::Drop::threads);
+  }
+}
+
+void stop_cpu_timer(Thread& thread) {
+  if (thread.has_timer) {
+    syscall(SYS_timer_delete, thread.timer);
+    thread.has_timer = false;
+  }
+}
+
+}  // namespace pprofkit::runtime

@@ -1,0 +1,163 @@
+#include "heap/heap_sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/modules.hpp"
+#include "core/session.hpp"
+#include "core/thread_slot.hpp"
+#include "unwind/unwinder.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+// With an interval of one part in 1024 of what has been allocated, the total's standard error is 2.2% at
+// most.
+constexpr std::uint64_t adaptive_parts = 1024;
+constexpr std::uint64_t min_adaptive_interval = 64;
+constexpr std::uint64_t max_adaptive_interval = 512 << 10;
+
+// With no recording, a large request still takes the slow path, so that it is not counted if it fails.
+constexpr std::uint64_t idle_interval = 64 << 20;
+
+// Under process_mutex.
+std::uint64_t last_block_number;
+std::atomic<std::uint64_t> estimated_bytes;
+
+std::uint64_t draw_distance(const shared::Settings& settings, Thread& thread) {
+  const bool adaptive = settings.heap_interval == shared::adaptive_heap_interval;
+  thread.heap_interval = adaptive ? std::clamp(estimated_bytes.load(relaxed) / adaptive_parts,
+                                               min_adaptive_interval, max_adaptive_interval)
+                                  : settings.heap_interval;
+  thread.random += 0x9e3779b97f4a7c15;
+  const std::uint64_t bits = mix(mix(thread.random, thread.random >> 32), thread.random);
+  const double uniform = static_cast<double>((bits >> 11) + 1) * 0x1p-53;
+  return static_cast<std::uint64_t>(std::ceil(-std::log(uniform) * thread.heap_interval));
+}
+
+// Under process_mutex.
+void send_release(std::uint64_t number) {
+  shared::Arena* arena = current_arena();
+  if (number == 0 || arena == nullptr) {
+    return;
+  }
+  const Priority priority = arena->settings.heap_interval == 0 ? Priority::patient : Priority::essential;
+  if (auto* record =
+          process_stream.begin<shared::ReleaseRecord>(*arena, priority, shared::RecordType::release, 0)) {
+    record->ticks = shared::read_ticks(arena->settings.use_cycle_counter);
+    record->block = number;
+    process_stream.commit();
+  }
+}
+
+void record_sample(shared::Arena& arena, Thread& thread, const void* block, std::size_t size) {
+  const Stack stack = capture_call_stack(thread, shared::max_frames);
+  encode_frames(arena, stack.frames, stack.count);
+  constexpr std::uint64_t samples_between_name_checks = 64;
+  if (thread.heap_samples++ % samples_between_name_checks == 0) {
+    refresh_thread_name(thread);
+  }
+  const std::uint32_t interval = thread.heap_interval;
+  const Priority priority = interval == 0 || !arena.settings.throttle ? Priority::patient : Priority::sample;
+
+  const Lock lock(process_mutex);
+  if (current_arena() == nullptr) {
+    return;
+  }
+  add_unshared<std::uint64_t>(estimated_bytes, std::max<std::uint64_t>(size, interval));
+  // An earlier block here was freed by a route that we do not see.
+  if (may_be_live_block(block)) {
+    send_release(remove_live_block(block));
+  }
+  const std::uint64_t number = ++last_block_number;
+  if (!add_live_block(block, number) ||
+      !process_stream.write_sample(arena, priority, shared::RecordType::allocation,
+                                   {slot_number(arena, thread), static_cast<std::int64_t>(size),
+                                    thread.labels, stack.frames, stack.count, number, interval})) {
+    remove_live_block(block);
+    arena.count(shared::Drop::heap_samples);
+  }
+}
+
+template <class Change>
+void change_live_blocks(Change change) {
+  const KeepErrno keep_errno;
+  const Busy busy;
+  if (!busy.nested()) {
+    const Lock lock(process_mutex);
+    change();
+  }
+}
+
+}  // namespace
+
+void note_allocation_slowly(const void* block, std::size_t size) {
+  if (block == nullptr) {
+    return;
+  }
+  const std::uint64_t before = local.allocated_bytes.load(relaxed);
+  const std::uint64_t after = before + size;
+  local.allocated_bytes.store(after, relaxed);
+  if (local.busy.load(relaxed)) {
+    return;
+  }
+  // A thread that we do not know yet keeps coming here, so that it joins any later recording.
+  Thread* thread = current_arena() != nullptr ? this_thread() : local.thread;
+  if (thread == nullptr) {
+    return;
+  }
+  const KeepErrno keep_errno;
+  const Busy busy;
+  const std::uint64_t due = local.next_heap_sample.load(relaxed);
+  // Stored first: a recording that starts after the check below resets it.
+  local.next_heap_sample.store(after + idle_interval);
+  shared::Arena* arena = live_session.arena.load();
+  if (arena == nullptr || !arena->settings.heap || thread->slot == nullptr) {
+    return;
+  }
+  std::uint64_t sample_at = due;
+  if (thread->heap_session_serial != current_serial() || due == 0) {
+    thread->heap_session_serial = current_serial();
+    thread->random = mix(shared::read_cycle_counter(), thread->tid);
+    sample_at = before + draw_distance(arena->settings, *thread);
+  }
+  if (after < sample_at) {
+    local.next_heap_sample.store(sample_at, relaxed);
+    return;
+  }
+  if (!arena->paused()) {
+    record_sample(*arena, *thread, block, size);
+  }
+  local.next_heap_sample.store(after + draw_distance(arena->settings, *thread), relaxed);
+}
+
+std::uint64_t take_sampled_block(const void* block) {
+  std::uint64_t number = 0;
+  if (may_be_live_block(block)) {
+    change_live_blocks([&] { number = remove_live_block(block); });
+  }
+  return number;
+}
+
+void confirm_release(std::uint64_t number) {
+  if (number != 0) {
+    change_live_blocks([&] { send_release(number); });
+  }
+}
+
+void put_back_sampled_block(const void* block, std::uint64_t number) {
+  if (number != 0) {
+    change_live_blocks([&] { add_live_block(block, number); });
+  }
+}
+
+void note_release_slowly(const void* block) {
+  change_live_blocks([&] { send_release(remove_live_block(block)); });
+}
+
+void reset_heap_sampler() {
+  clear_live_blocks();
+  estimated_bytes = 0;
+}
+
+}  // namespace pprofkit::runtime

@@ -1,0 +1,175 @@
+// longjmp skips the ends of the scopes that it leaves. So setjmp notes the thread's labels, slices and tasks,
+// and longjmp puts them back.
+
+// With fortification, the C library's header would rename the functions defined here.
+#undef _FORTIFY_SOURCE
+
+#include <algorithm>
+#include <iterator>
+
+#include "context/labels.hpp"
+#include "context/states.hpp"
+#include "context/tasks.hpp"
+#include "context/timeline.hpp"
+#include "core/next.hpp"
+#include "core/thread_slot.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+using Jump = void(void*, int);
+
+// In the order of the numbers in the assembly below.
+PPROFKIT_NEXT Next<void()> next_setjmp[] = {Next<void()>{"setjmp"}, Next<void()>{"_setjmp"},
+                                            Next<void()>{"__sigsetjmp"}};
+PPROFKIT_NEXT Next<Jump> next_siglongjmp{"siglongjmp"};
+PPROFKIT_NEXT Next<Jump> next_longjmp_chk{"__longjmp_chk"};
+
+JumpMark* find_mark(Thread& thread, const void* buffer) {
+  JumpMark* const end = thread.jump_marks + thread.jump_mark_count;
+  JumpMark* mark =
+      std::find_if(thread.jump_marks, end, [&](const JumpMark& each) { return each.buffer == buffer; });
+  return mark != end ? mark : nullptr;
+}
+
+void note_mark(Thread& thread, const void* buffer) {
+  JumpMark* mark = find_mark(thread, buffer);
+  if (mark == nullptr && thread.jump_mark_count < JumpMark::max_kept) {
+    mark = &thread.jump_marks[thread.jump_mark_count++];
+  } else if (mark == nullptr) {
+    mark = std::min_element(std::begin(thread.jump_marks), std::end(thread.jump_marks),
+                            [](const JumpMark& left, const JumpMark& right) { return left.age < right.age; });
+  }
+  mark->buffer = buffer;
+  mark->was_busy = local.busy.load(relaxed);
+  mark->age = ++thread.jump_count;
+  mark->task_serial = thread.tasks.last_serial;
+  mark->open_slices = thread.open_slices;
+  mark->open_during = thread.open_during;
+  copy_labels(mark->labels, thread.labels);
+}
+
+// A signal handler has jumped out of the runtime, for good.
+void abandon_interrupted_call(Thread& thread) {
+  // Another thread's meter is locked only under the registry's lock.
+  if (registry_mutex.is_own()) {
+    for (Thread& other : all_threads()) {
+      other.meter_mutex.unlock_if_own();
+    }
+  }
+  for (Mutex* mutex : {&process_mutex, &task_pool_mutex, &thread.meter_mutex, &registry_mutex}) {
+    mutex->unlock_if_own();
+  }
+  thread.unwinding = {};
+  local.busy.store(false, relaxed);
+}
+
+void return_to_mark(const void* buffer) {
+  Thread* thread = local.thread;
+  const JumpMark* mark = thread != nullptr ? find_mark(*thread, buffer) : nullptr;
+  if (mark == nullptr) {
+    return;
+  }
+  // A jump within a signal handler returns to whatever the handler has interrupted.
+  if (mark->was_busy) {
+    return;
+  }
+  if (local.busy.load(relaxed)) {
+    abandon_interrupted_call(*thread);
+  }
+  end_tasks_after(*thread, mark->task_serial);
+  set_open_during(*thread, std::min(mark->open_during, thread->open_during));
+  restore_labels(*thread, mark->labels);
+  const Busy busy;
+  shared::Arena* arena = current_arena();
+  if (arena != nullptr && mark->open_slices < thread->open_slices) {
+    close_slices_above(*arena, *thread, mark->open_slices);
+  }
+}
+
+[[noreturn]] void jump(Next<Jump>& next, void* buffer, int value) {
+  return_to_mark(buffer);
+  next.get()(buffer, value);
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+// Returns the real function to go on to.
+extern "C" __attribute__((used)) void* pprofkit_note_setjmp(const void* buffer, int, std::size_t which) {
+  if (local.thread != nullptr) {
+    note_mark(*local.thread, buffer);
+  }
+  return reinterpret_cast<void*>(next_setjmp[which].get());
+}
+
+// In the C library the first three are one function.
+PPROFKIT_EXPORT void longjmp(void* buffer, int value) {
+  jump(next_siglongjmp, buffer, value);
+}
+
+PPROFKIT_EXPORT void _longjmp(void* buffer, int value) {
+  jump(next_siglongjmp, buffer, value);
+}
+
+PPROFKIT_EXPORT void siglongjmp(void* buffer, int value) {
+  jump(next_siglongjmp, buffer, value);
+}
+
+PPROFKIT_EXPORT void __longjmp_chk(void* buffer, int value) {
+  jump(next_longjmp_chk, buffer, value);
+}
+
+}  // namespace pprofkit::runtime
+
+// setjmp must see its caller's own frame, so these jump to it, which C++ cannot promise to do.
+asm(R"(
+  .macro pprofkit_before_setjmp name, which
+  .pushsection .text
+  .globl \name
+  .type \name, %function
+  .p2align 4
+\name:
+  .cfi_startproc
+)"
+#if defined(__x86_64__)
+    R"(
+  endbr64
+  sub $24, %rsp
+  .cfi_adjust_cfa_offset 24
+  mov %rdi, (%rsp)
+  mov %rsi, 8(%rsp)
+  mov $\which, %edx
+  call pprofkit_note_setjmp
+  mov (%rsp), %rdi
+  mov 8(%rsp), %rsi
+  add $24, %rsp
+  .cfi_adjust_cfa_offset -24
+  jmp *%rax
+)"
+#else
+    R"(
+  hint 34
+  stp x0, x1, [sp, -32]!
+  .cfi_adjust_cfa_offset 32
+  str x30, [sp, 16]
+  .cfi_rel_offset x30, 16
+  mov x2, \which
+  bl pprofkit_note_setjmp
+  mov x16, x0
+  ldr x30, [sp, 16]
+  .cfi_restore x30
+  ldp x0, x1, [sp], 32
+  .cfi_adjust_cfa_offset -32
+  br x16
+)"
+#endif
+    R"(
+  .cfi_endproc
+  .size \name, . - \name
+  .popsection
+  .endm
+  pprofkit_before_setjmp setjmp, 0
+  pprofkit_before_setjmp _setjmp, 1
+  pprofkit_before_setjmp __sigsetjmp, 2
+)");

@@ -1,0 +1,100 @@
+// Every new thread starts here, to inherit its creator's labels and task and to get a sampling timer.
+
+#include <threads.h>
+
+#include "context/labels.hpp"
+#include "context/tasks.hpp"
+#include "core/next.hpp"
+#include "core/session.hpp"
+#include "core/thread.hpp"
+#include "unwind/unwinder.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+PPROFKIT_NEXT Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_pthread_create{
+    "pthread_create"};
+PPROFKIT_NEXT Next<int(thrd_t*, thrd_start_t, void*)> next_thrd_create{"thrd_create"};
+
+// Every std::thread has the same entry function, so the creating code tells them apart.
+std::uint64_t describe_origin(Thread& creator, const void* entry) {
+  std::uint64_t origin = reinterpret_cast<std::uintptr_t>(entry);
+  for (std::size_t index = 0; index < creator.labels.count; ++index) {
+    const shared::Label label = creator.labels.items[index];
+    origin = mix(origin, label.value != 0 ? label.key : 0);
+  }
+  const Busy busy;
+  if (!busy.nested() && current_arena() != nullptr) {
+    constexpr std::size_t frames_to_reach_creator = 12;
+    const std::size_t count = capture_call_stack(creator, frames_to_reach_creator).count;
+    for (std::size_t index = 0; index < count; ++index) {
+      origin = mix(origin, creator.call_stack[index]);
+    }
+  }
+  return origin;
+}
+
+Thread* prepare_thread(void* entry, void* argument) {
+  Thread* creator = this_thread();
+  // An allocator may start a thread of its own while we are inside the runtime.
+  Thread* thread = creator != nullptr && !local.busy.load(relaxed) ? allocate_thread() : nullptr;
+  if (thread != nullptr) {
+    thread->entry = entry;
+    thread->entry_argument = argument;
+    thread->origin = describe_origin(*creator, entry);
+    thread->inherited_task = hold_current_task(*creator);
+    copy_labels(thread->labels, creator->labels);
+  }
+  return thread;
+}
+
+void discard_thread(Thread& thread) {
+  release_task(thread.inherited_task);
+  free_thread(thread);
+}
+
+__attribute__((noinline)) void enter_thread(Thread& thread) {
+  begin_thread(thread);
+  if (thread.inherited_task != nullptr) {
+    adopt_task(thread, thread.inherited_task);
+    release_task(thread.inherited_task);
+  }
+}
+
+// Ends in a tail call, so it is in no stack.
+template <class Result>
+Result run_thread(void* argument) {
+  Thread& thread = *static_cast<Thread*>(argument);
+  enter_thread(thread);
+  return reinterpret_cast<Result (*)(void*)>(thread.entry)(thread.entry_argument);
+}
+
+template <class Result, class Create>
+int create_thread(Result (*entry)(void*), void* argument, Create create) {
+  Thread* thread = prepare_thread(reinterpret_cast<void*>(entry), argument);
+  if (thread == nullptr) {
+    return create(entry, argument);
+  }
+  const int error = create(run_thread<Result>, thread);
+  if (error != 0) {
+    discard_thread(*thread);
+  }
+  return error;
+}
+
+}  // namespace
+
+PPROFKIT_EXPORT int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*entry)(void*),
+                                   void* argument) noexcept {
+  return create_thread(entry, argument, [&](auto start, void* start_argument) {
+    return next_pthread_create.get()(handle, attributes, start, start_argument);
+  });
+}
+
+PPROFKIT_EXPORT int thrd_create(thrd_t* handle, thrd_start_t entry, void* argument) {
+  return create_thread(entry, argument, [&](auto start, void* start_argument) {
+    return next_thrd_create.get()(handle, start, start_argument);
+  });
+}
+
+}  // namespace pprofkit::runtime
