@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "record/waking_samples.hpp"
+#include "record/collect/waking_samples.hpp"
 #include "runtime/recorded.hpp"
 
 namespace pprofkit::test {

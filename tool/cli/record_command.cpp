@@ -3,7 +3,7 @@
 #include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_options.hpp"
-#include "record/recorder.hpp"
+#include "record/supervise/recorder.hpp"
 
 namespace pprofkit::cli {
 namespace {

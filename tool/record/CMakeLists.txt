@@ -5,34 +5,34 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw>=0.188)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 add_library(pprofkit_record STATIC
-  allocator_frames.cpp
-  arena_reader.cpp
+  arena/arena_reader.cpp
+  arena/module_map.cpp
+  arena/process_reader.cpp
+  arena/shared_arena.cpp
+  arena/thread_reader.cpp
   catalog.cpp
-  child.cpp
-  frame_pointer_search.cpp
-  heap_totals.cpp
-  module_map.cpp
+  collect/allocator_frames.cpp
+  collect/heap_totals.cpp
+  collect/profile_maker.cpp
+  collect/site_table.cpp
+  collect/task_table.cpp
+  collect/trace_buffer.cpp
+  collect/trace_output.cpp
   options.cpp
-  output.cpp
-  process_reader.cpp
-  process_watch.cpp
-  profile_maker.cpp
-  recorder.cpp
-  recording.cpp
-  remote_unwinder.cpp
-  run_description.cpp
-  shared_arena.cpp
-  signals.cpp
-  site_table.cpp
-  snapshots.cpp
-  stopper.cpp
-  task_table.cpp
-  thread_reader.cpp
-  tick_clock.cpp
-  trace_buffer.cpp
-  trace_output.cpp
-  wait_reason.cpp
-  wall_sampler.cpp)
+  output/output.cpp
+  output/recording.cpp
+  output/run_description.cpp
+  output/snapshots.cpp
+  outside/frame_pointer_search.cpp
+  outside/process_watch.cpp
+  outside/remote_unwinder.cpp
+  outside/wait_reason.cpp
+  outside/wall_sampler.cpp
+  supervise/child.cpp
+  supervise/recorder.cpp
+  supervise/signals.cpp
+  supervise/stopper.cpp
+  tick_clock.cpp)
 target_include_directories(pprofkit_record PUBLIC "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record
   PUBLIC pprofkit_run pprofkit_symbolize pprofkit_trace

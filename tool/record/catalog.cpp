@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pprofkit/profile/error.hpp>
 
 namespace pprofkit::record {
@@ -12,6 +14,10 @@ constexpr std::size_t placeholder_module = 0xffff;
 constexpr std::size_t max_label_sets = 250'000;
 
 }  // namespace
+
+std::string hex_build_id(std::span<const std::uint8_t> bytes) {
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
 
 StringId Catalog::add_text(std::string_view text) {
   const std::lock_guard lock(mutex_);

@@ -33,6 +33,8 @@ struct ModuleInfo {
   bool is_profiler = false;
 };
 
+std::string hex_build_id(std::span<const std::uint8_t> bytes);
+
 // A frame's module number, here counted in the catalog, and its address.
 inline std::size_t module_number_of(shared::Frame frame) {
   return frame >> shared::frame_module_shift;

@@ -1,0 +1,191 @@
+#include "record/arena/arena_reader.hpp"
+
+#include <algorithm>
+
+namespace pprofkit::record {
+namespace {
+
+// A slot that stays claimed for this long was for a fork that failed.
+constexpr std::int64_t longest_fork_ns = 3'000'000'000;
+
+bool is_in_use(const std::atomic<shared::SlotState>& state) {
+  const shared::SlotState present = state.load(std::memory_order_acquire);
+  return present == shared::SlotState::live || present == shared::SlotState::ended;
+}
+
+template <class Reader>
+std::vector<std::uint32_t> slots_of_ended(const std::map<std::uint32_t, std::unique_ptr<Reader>>& readers) {
+  std::vector<std::uint32_t> slots;
+  for (const auto& [slot, reader] : readers) {
+    if (reader->has_ended()) {
+      slots.push_back(slot);
+    }
+  }
+  return slots;
+}
+
+}  // namespace
+
+// The order matters: only what had ended before its streams were read can be finished, and a process must be
+// seen to end before the search for the program that may have replaced it.
+void ArenaReader::poll() {
+  tally_.clock.refresh();
+  for (const auto& [slot, process] : processes_) {
+    if (!process->has_ended()) {
+      process->check();
+    }
+  }
+  find_processes();
+  std::vector<std::uint32_t> ended_processes = slots_of_ended(processes_);
+  const std::size_t thread_slots = std::min<std::size_t>(tally_.arena.threads_ever_used, shared::max_threads);
+  for (std::uint32_t slot = 0; slot < thread_slots; ++slot) {
+    thread_at(slot);
+  }
+  const std::vector<std::uint32_t> ended_threads = slots_of_ended(threads_);
+
+  drain_processes();
+  for (const auto& [slot, thread] : threads_) {
+    thread->drain();
+  }
+
+  for (const std::uint32_t slot : ended_threads) {
+    threads_[slot]->finish();
+    threads_.erase(slot);
+  }
+  // A program's rest is known only after those that the process ran before it.
+  std::ranges::sort(ended_processes, {}, [&](std::uint32_t slot) { return processes_[slot]->start_ns(); });
+  for (const std::uint32_t slot : ended_processes) {
+    processes_[slot]->finish();
+    processes_.erase(slot);
+  }
+  tally_.trace.forget_old_events(monotonic_now());
+}
+
+// In the order of their starts, so that the heaps of those that ran one after another make no peak together.
+void ArenaReader::drain_processes() {
+  std::multimap<std::int64_t, ProcessReader*> by_start;
+  std::multimap<std::int64_t, ProcessReader*> by_end;
+  for (const auto& [slot, process] : processes_) {
+    by_start.emplace(process->start_ns(), process.get());
+  }
+  for (const auto& [start, process] : by_start) {
+    while (!by_end.empty() && by_end.begin()->first <= start) {
+      by_end.extract(by_end.begin()).mapped()->abandon_heap();
+    }
+    const std::optional<std::int64_t> end = process->has_ended() ? process->end_ns() : process->exit_time();
+    process->drain();
+    if (end) {
+      by_end.emplace(*end, process);
+    }
+  }
+}
+
+void ArenaReader::settle() {
+  for (const auto& [slot, thread] : threads_) {
+    thread->settle();
+  }
+}
+
+void ArenaReader::find_processes() {
+  std::vector<std::uint32_t> found;
+  const std::size_t slots = std::min<std::size_t>(tally_.arena.processes_ever_used, shared::max_processes);
+  for (std::uint32_t slot = 0; slot < slots; ++slot) {
+    const std::atomic<shared::SlotState>& state = tally_.arena.processes[slot].state;
+    if (state.load() == shared::SlotState::claimed) {
+      claimed_since_.try_emplace(slot, monotonic_now());
+      continue;
+    }
+    claimed_since_.erase(slot);
+    if (is_in_use(state) && !processes_.contains(slot)) {
+      found.push_back(slot);
+    }
+  }
+  std::ranges::sort(found, {}, [&](std::uint32_t slot) { return tally_.arena.processes[slot].start_ticks; });
+  for (const std::uint32_t slot : found) {
+    auto process = std::make_unique<ProcessReader>(
+        tally_, tally_.arena.processes[slot], [this](std::uint32_t thread) { return thread_at(thread); });
+    ProcessReader* predecessor = nullptr;
+    for (const auto& [other_slot, other] : processes_) {
+      if (other->pid() == process->pid() &&
+          (predecessor == nullptr || other->start_ns() > predecessor->start_ns())) {
+        predecessor = other.get();
+      }
+    }
+    if (predecessor != nullptr) {
+      predecessor->hand_over_to(*process);
+    }
+    processes_[slot] = std::move(process);
+  }
+}
+
+ThreadReader* ArenaReader::thread_at(std::uint32_t slot) {
+  if (const auto known = threads_.find(slot); known != threads_.end()) {
+    return known->second.get();
+  }
+  if (slot >= shared::max_threads || !is_in_use(tally_.arena.threads[slot].state)) {
+    return nullptr;
+  }
+  // A thread of a process that is newer than this poll waits for the next.
+  const auto process = processes_.find(tally_.arena.threads[slot].process);
+  if (process == processes_.end()) {
+    return nullptr;
+  }
+  return (threads_[slot] =
+              std::make_unique<ThreadReader>(tally_, tally_.arena.threads[slot], *process->second))
+      .get();
+}
+
+bool ArenaReader::has_processes() const {
+  const std::int64_t now = monotonic_now();
+  return !processes_.empty() || std::ranges::any_of(claimed_since_, [&](const auto& claim) {
+    return now - claim.second < longest_fork_ns;
+  });
+}
+
+std::vector<const ProcessReader*> ArenaReader::processes() const {
+  std::vector<const ProcessReader*> processes;
+  processes.reserve(processes_.size());
+  for (const auto& [slot, process] : processes_) {
+    processes.push_back(process.get());
+  }
+  return processes;
+}
+
+SiteTable ArenaReader::sites() const {
+  SiteTable sites = tally_.sites;
+  for (const auto& [slot, process] : processes_) {
+    process->add_cells(sites);
+  }
+  for (const auto& [slot, thread] : threads_) {
+    thread->add_cells(sites);
+  }
+  return sites;
+}
+
+std::int64_t ArenaReader::process_cpu_ns() const {
+  std::int64_t total = tally_.process_cpu_ns;
+  for (const auto& [slot, process] : processes_) {
+    total += process->cpu_ns();
+  }
+  return total;
+}
+
+std::vector<WallTarget> ArenaReader::wall_targets() const {
+  std::vector<WallTarget> targets;
+  for (const auto& [slot, thread] : threads_) {
+    if (!thread->has_ended()) {
+      targets.push_back(thread->wall_target());
+    }
+  }
+  return targets;
+}
+
+void ArenaReader::add_observations(const std::vector<WallObservation>& observations) {
+  for (const WallObservation& observation : observations) {
+    if (const auto thread = threads_.find(observation.target.slot); thread != threads_.end()) {
+      thread->second->add_observation(observation);
+    }
+  }
+}
+
+}  // namespace pprofkit::record

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "record/catalog.hpp"
+#include "shared/arena.hpp"
+
+namespace pprofkit::record {
+
+// Turns the stacks in records, which number modules as the arena does, into the catalog's.
+class ModuleMap {
+ public:
+  ModuleMap(const shared::Arena& arena, Catalog& catalog) : arena_(arena), catalog_(catalog) {}
+
+  StackId add_stack(std::span<const shared::Frame> frames);
+  StackId add_stack_without_profiler(std::span<const shared::Frame> frames);
+
+ private:
+  struct Entry {
+    std::size_t number = 0;
+    bool is_profiler = false;
+  };
+
+  Entry look_up(shared::Frame frame);
+
+  const shared::Arena& arena_;
+  Catalog& catalog_;
+  std::vector<Entry> entries_ = std::vector<Entry>(shared::max_modules);
+  std::vector<shared::Frame> frames_;
+};
+
+}  // namespace pprofkit::record

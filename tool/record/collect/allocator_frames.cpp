@@ -1,0 +1,68 @@
+#include "record/collect/allocator_frames.hpp"
+
+#include <optional>
+
+#include <re2/re2.h>
+#include <pprofkit/profile/builder.hpp>
+#include <pprofkit/profile/merge.hpp>
+
+namespace pprofkit::record {
+namespace {
+
+bool is_allocator_function(const std::string& name) {
+  static const RE2 pattern(
+      R"((__libc_|__interceptor_|___interceptor_|je_)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|posix_memalign|p?valloc))"
+      R"(|operator new(\[\])?|tc_\w+|(tcmalloc|MallocHook|__asan|__tsan|__lsan|__sanitizer)::.*)"
+      R"(|\(anonymous namespace\)::do_(malloc|calloc|realloc|memalign)\w*)"
+      R"(|(std|__gnu_cxx)::(\w+::)*(\w*allocator(_traits)?::allocate\w*|_M_allocate|_S_allocate)"
+      R"(|__libcpp_allocate|__libcpp_operator_new|__allocate_at_least))");
+  return RE2::FullMatch(name, pattern);
+}
+
+bool is_allocator_library(const std::string& path) {
+  static const RE2 pattern(R"(/lib(tcmalloc\w*|jemalloc|mimalloc|[atl]san)\.so[^/]*$)");
+  return RE2::PartialMatch(path, pattern);
+}
+
+// The location without its innermost allocator functions, or nothing if that is all it has.
+std::optional<profile::LocationId> trim(profile::Builder& builder, profile::LocationId id) {
+  const profile::Profile& profile = builder.profile();
+  profile::Location location = profile.locations[id];
+  if (location.mapping != profile::no_mapping &&
+      is_allocator_library(profile.strings[profile.mappings[location.mapping].file])) {
+    return std::nullopt;
+  }
+  auto kept = location.lines.begin();
+  while (kept != location.lines.end() && is_allocator_function(profile.function_name(kept->function))) {
+    ++kept;
+  }
+  if (kept == location.lines.begin()) {
+    return id;
+  }
+  location.lines.erase(location.lines.begin(), kept);
+  return location.lines.empty() ? std::nullopt : std::optional(builder.add_location(location));
+}
+
+}  // namespace
+
+void remove_allocator_frames(profile::Profile& profile) {
+  profile::Builder builder(profile);
+  std::vector<std::optional<profile::LocationId>> trimmed(profile.locations.size());
+  for (profile::LocationId id = 0; id < trimmed.size(); ++id) {
+    trimmed[id] = trim(builder, id);
+  }
+  profile.samples.rewrite([&](std::vector<profile::LocationId>& stack, profile::LabelSetId) {
+    auto leaf = stack.begin();
+    while (leaf != stack.end() && !trimmed[*leaf]) {
+      ++leaf;
+    }
+    if (leaf != stack.end()) {
+      *leaf = *trimmed[*leaf];
+      stack.erase(stack.begin(), leaf);
+    }
+    return true;
+  });
+  profile = profile::compact(profile);
+}
+
+}  // namespace pprofkit::record

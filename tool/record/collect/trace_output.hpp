@@ -1,0 +1,54 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include <pprofkit/profile/file.hpp>
+
+#include "record/collect/trace_buffer.hpp"
+#include "record/options.hpp"
+#include "trace/writer.hpp"
+
+namespace pprofkit::record {
+
+// Where the timeline goes: streamed to its file or, as a flight recorder, kept in memory; and to open
+// windows.
+class TraceOutput {
+ public:
+  using Window = std::list<TraceBuffer>::iterator;
+
+  TraceOutput(const Options& options, const std::filesystem::path& folder, trace::Dictionary& dictionary);
+
+  bool enabled() const { return enabled_; }
+  // Once the file has reached its limit, it takes only the ends of what it has begun.
+  bool file_is_full() const { return bytes_written_ >= max_bytes_; }
+
+  // Returns false if the recording's own trace does not get it.
+  bool add(const trace::Event& event);
+
+  void forget_old_events(std::int64_t now);
+  const std::optional<TraceBuffer>& flight_recorder() const { return flight_recorder_; }
+
+  Window open_window() { return windows_.emplace(windows_.end()); }
+  void close_window(Window window) { windows_.erase(window); }
+
+  // The streamed file, complete but not committed; null for a flight recorder. Throws if writing it failed.
+  AtomicFile* finish_file();
+
+ private:
+  bool add_to_file(const trace::Event& event);
+
+  bool enabled_;
+  std::int64_t max_bytes_;
+  std::int64_t kept_ns_ = 0;
+  std::optional<TraceBuffer> flight_recorder_;
+  std::list<TraceBuffer> windows_;
+
+  std::optional<AtomicFile> file_;
+  std::optional<trace::Writer> writer_;
+  std::int64_t bytes_written_ = 0;
+  std::map<std::uint32_t, std::int64_t> open_slices_left_out_;  // By thread.
+  std::string failure_;
+};
+
+}  // namespace pprofkit::record

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "record/arena/arena_reader.hpp"
+#include "record/arena/shared_arena.hpp"
+#include "record/collect/profile_maker.hpp"
+#include "record/live_recording.hpp"
+
+namespace pprofkit::record {
+
+// What a recording holds at one moment.
+struct Results {
+  run::Run run;
+  std::map<run::Mode, std::string> files;  // The bytes of each data file, but for a streamed trace.
+};
+
+// One recording: the arena, and all that has been read from it. Any thread may call any member.
+class Recording : public LiveRecording {
+ public:
+  // The options are complete: they have their modes and a frequency that the kernel can do.
+  Recording(Options options, const std::filesystem::path& folder);
+  ~Recording() override;
+
+  shared::Arena& arena() { return *arena_; }
+  const std::string& address() const { return arena_.address(); }
+
+  // Reads what the programs have written.
+  void poll();
+  // Reads for the last time.
+  void close();
+
+  bool has_processes() const;
+  bool has_had_processes() const;
+  void for_each_process(const std::function<void(const ProcessReader&)>& visit) const;
+  std::int64_t process_cpu_ns() const;
+  // Whether a task has been too slow since the last call.
+  bool take_slow_task();
+  // A process that has ended by a signal since the last call, as "name (pid 1)".
+  std::optional<std::string> take_crash();
+
+  // For run.json and the summary only.
+  void add_warning(const std::string& message);
+
+  Results results();
+  // After close(). Null unless the trace is streamed.
+  AtomicFile* finish_trace_file();
+
+  bool records(run::Mode mode) const override { return options_.has(mode); }
+  std::vector<std::string> command() const override { return options_.command; }
+  std::unique_ptr<ProfileWindow> open_profile_window(run::Mode mode) override;
+  std::unique_ptr<TraceWindow> open_trace_window() override;
+  profile::Profile heap_profile() override;
+  std::optional<std::string> function_at(std::uint64_t address) override;
+  void warn(const std::string& message) override;
+
+ private:
+  class OpenProfileWindow;
+  class OpenTraceWindow;
+
+  void watch_waiting_threads(const std::stop_token& stop);
+  TimeTotals& totals_of(run::Mode mode);
+  std::int64_t period_of(run::Mode mode) const;
+  Span span_since(std::int64_t start_ns) const;
+  profile::Profile take_profile(MadeProfile made);
+  void poll_locked();
+  void catch_up();
+
+  const Options options_;
+  const std::int64_t start_ns_ = monotonic_now();
+  const std::int64_t start_unix_ns_ = shared::read_clock(CLOCK_REALTIME);
+  const TickClock first_clock_;
+  SharedArena arena_;
+
+  mutable std::mutex mutex_;
+  Tally tally_;
+  ArenaReader reader_{tally_};
+  std::optional<std::int64_t> end_ns_;
+
+  std::jthread wall_thread_;
+};
+
+}  // namespace pprofkit::record

@@ -1,0 +1,131 @@
+#include "record/outside/wall_sampler.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "record/outside/process_watch.hpp"
+#include "record/outside/wait_reason.hpp"
+#include "record/tick_clock.hpp"
+
+namespace pprofkit::record {
+namespace {
+
+// Returns "" with errno set if it cannot be read.
+std::string read_thread_file(const WallTarget& target, const char* file) {
+  const int descriptor =
+      open(fmt::format("/proc/{}/task/{}/{}", target.pid, target.tid, file).c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    return {};
+  }
+  char text[256];
+  const ssize_t size = read(descriptor, text, sizeof text);
+  const int error = errno;
+  close(descriptor);
+  errno = error;
+  return {text, static_cast<std::size_t>(size > 0 ? size - 1 : 0)};
+}
+
+bool is_runnable(const WallTarget& target) {
+  const std::string status = read_thread_file(target, "stat");
+  return status.find(") R ") != std::string::npos;
+}
+
+}  // namespace
+
+std::vector<WallObservation> WallSampler::observe(const std::vector<WallTarget>& targets) {
+  std::vector<WallObservation> observations;
+  decltype(threads_) present;
+  std::set<ProcessKey> processes;
+  for (const WallTarget& target : targets) {
+    const std::pair key{target.tid, target.start_ticks};
+    Memory& memory = present[key] = std::move(threads_[key]);
+    processes.emplace(target.pid, target.process_start_ns);
+    if (observe_thread(target, memory)) {
+      observations.push_back(memory.observation);
+    }
+  }
+  threads_ = std::move(present);
+  std::erase_if(unwinders_, [&](const auto& entry) { return !processes.contains(entry.first); });
+  return observations;
+}
+
+bool WallSampler::observe_thread(const WallTarget& target, Memory& memory) {
+  // A thread that wakes while its stack is being read is looked at again.
+  constexpr int max_attempts = 3;
+  for (int attempt = 0; attempt < max_attempts; ++attempt) {
+    const std::int64_t time = monotonic_now();
+    const std::string system_call = read_thread_file(target, "syscall");
+    const int error = errno;
+    WallObservation observation{.target = target, .time = time};
+    if (system_call.empty() && error != EPERM && error != EACCES) {
+      return false;
+    }
+    if (system_call.empty() || system_call == "running") {
+      if (system_call.empty()) {
+        note_refusal(target, error, observation);
+      }
+      memory = {.observation = observation};
+      return true;
+    }
+    const std::string progress = read_thread_file(target, "schedstat");
+    if (!progress.empty() && progress == memory.progress && system_call == memory.system_call) {
+      memory.observation.time = time;
+      return true;
+    }
+    if (!describe_blocked(system_call, observation)) {
+      return false;
+    }
+    if (read_thread_file(target, "syscall") == system_call) {
+      memory = {progress, system_call, observation};
+      return true;
+    }
+  }
+  return false;
+}
+
+bool WallSampler::describe_blocked(const std::string& system_call, WallObservation& observation) {
+  const WallTarget& target = observation.target;
+  const BlockedCall call = parse_blocked_call(system_call);
+  shared::LabelSet labels{};
+  if (call.stack_pointer == 0 ||
+      !read_remote_memory(target.tid, target.labels_address, &labels, sizeof labels)) {
+    if (call.stack_pointer == 0 || errno != EPERM) {
+      return false;
+    }
+    note_refusal(target, errno, observation);
+    return true;
+  }
+  std::unique_ptr<RemoteUnwinder>& unwinder = unwinders_[{target.pid, target.process_start_ns}];
+  if (!unwinder) {
+    unwinder = std::make_unique<RemoteUnwinder>(catalog_);
+  }
+  const RemoteStack stack = unwinder->unwind(target.tid, call.stack_pointer, call.program_counter);
+  observation.reason = wait_reason(call, stack.innermost_functions);
+  observation.stack = catalog_.add_stack(stack.frames);
+  observation.labels.assign(labels.items,
+                            labels.items + std::min<std::size_t>(labels.count, shared::max_labels));
+  observation.name = read_thread_file(target, "comm");
+  return true;
+}
+
+void WallSampler::note_refusal(const WallTarget& target, int error, WallObservation& observation) {
+  // A process that is exiting refuses too.
+  if (read_process_file(target.pid, "cmdline").empty() || is_runnable(target)) {
+    return;
+  }
+  observation.reason = "other";
+  observation.stack = catalog_.add_placeholder_stack("[waiting, stack not readable]");
+  problem_ = fmt::format(
+      "the waiting threads of {} cannot be read ({}), so their time has no stacks. The recorder needs the "
+      "right to trace it: run both as one user, with kernel.yama.ptrace_scope at 0 or 1, and do not let the "
+      "program change its user or clear PR_SET_DUMPABLE. In a container, add the capability SYS_PTRACE.",
+      read_process_file(target.pid, "comm"), std::strerror(error));
+}
+
+}  // namespace pprofkit::record

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "record/catalog.hpp"
+#include "record/outside/remote_unwinder.hpp"
+
+namespace pprofkit::record {
+
+struct WallTarget {
+  std::uint32_t slot = 0;
+  std::uint64_t start_ticks = 0;  // Tells it from a later thread in the same slot.
+  std::int32_t pid = 0;
+  std::int32_t tid = 0;
+  std::int64_t process_start_ns = 0;
+  std::uint64_t labels_address = 0;
+};
+
+struct WallObservation {
+  WallTarget target;
+  std::int64_t time = 0;
+  bool paused = false;
+  // Empty while the thread runs or is ready to. Otherwise lock, condition, io, sleep or other, and the rest
+  // is set.
+  std::string_view reason;
+  StackId stack = 0;
+  std::vector<shared::Label> labels;
+  std::string name;
+};
+
+// Sees from outside what threads are waiting for, without waking them: /proc gives a blocked thread's system
+// call and registers, and its stack is read from its memory.
+class WallSampler {
+ public:
+  explicit WallSampler(Catalog& catalog) : catalog_(catalog) {}
+
+  std::vector<WallObservation> observe(const std::vector<WallTarget>& targets);
+
+  // Why some threads could not be read, or "".
+  const std::string& problem() const { return problem_; }
+
+ private:
+  struct Memory {
+    std::string progress;  // If this and the system call are the same, the thread has not run.
+    std::string system_call;
+    WallObservation observation;
+  };
+  using ProcessKey = std::pair<std::int32_t, std::int64_t>;
+
+  bool observe_thread(const WallTarget& target, Memory& memory);
+  bool describe_blocked(const std::string& system_call, WallObservation& observation);
+  void note_refusal(const WallTarget& target, int error, WallObservation& observation);
+
+  Catalog& catalog_;
+  std::map<std::pair<std::int32_t, std::uint64_t>, Memory> threads_;
+  std::map<ProcessKey, std::unique_ptr<RemoteUnwinder>> unwinders_;
+  std::string problem_;
+};
+
+}  // namespace pprofkit::record

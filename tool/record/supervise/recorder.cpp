@@ -1,0 +1,276 @@
+#include "record/supervise/recorder.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <iostream>
+#include <utility>
+
+#include <fmt/core.h>
+#include <pprofkit/profile/error.hpp>
+
+#include "base/format.hpp"
+#include "base/terminal.hpp"
+#include "record/output/output.hpp"
+#include "record/output/snapshots.hpp"
+#include "record/supervise/child.hpp"
+#include "record/supervise/signals.hpp"
+#include "record/supervise/stopper.hpp"
+#include "report/run_summary.hpp"
+
+namespace pprofkit::record {
+namespace {
+
+constexpr std::int64_t ms = 1'000'000;
+// How long a descendant that has not joined, such as one just spawned, is given to do so.
+constexpr std::int64_t joining_time_ns = 500 * ms;
+constexpr int address_descriptor = 3;
+constexpr int failure_status = 2;
+
+// A recorder that a program has started must not keep that program's pipes and sockets open.
+void let_go_of_inherited_files() {
+  close_range(address_descriptor + 1, UINT32_MAX, 0);
+  const int nothing = open("/dev/null", O_RDWR);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (standard != STDERR_FILENO || fcntl(standard, F_GETFD) < 0) {
+      dup2(nothing, standard);
+    }
+  }
+  if (nothing > STDERR_FILENO) {
+    close(nothing);
+  }
+}
+
+// Each recorded process takes a descriptor.
+void raise_file_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+class Recorder {
+ public:
+  Recorder(const Options& options, const StartServices& start_services)
+      : options_(options),
+        signals_(options.started_by == 0),
+        output_(options.output),
+        recording_(options, output_.folder()),
+        services_(start_services(recording_, output_.folder())) {
+    Signals::wake(&recording_.arena());
+  }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() { Signals::wake(nullptr); }
+
+  Recording& recording() { return recording_; }
+
+  int run() {
+    start();
+    raise_file_limit();
+    {
+      Snapshots snapshots(options_, recording_, output_);
+      follow(snapshots);
+    }
+    recording_.close();
+    return finish();
+  }
+
+ private:
+  void start() {
+    if (options_.started_by == 0) {
+      child_.emplace(options_.command, recording_.address());
+      stopper_.emplace(options_, *child_, recording_);
+      return;
+    }
+    starter_.emplace(options_.started_by);
+    const std::string& address = recording_.address();
+    if (write(address_descriptor, address.data(), address.size()) < 0) {
+      throw Error("--started-by is for the runtime's own use. Give a command to record.");
+    }
+    close(address_descriptor);
+  }
+
+  void follow(Snapshots& snapshots) {
+    shared::Arena& arena = recording_.arena();
+    while (true) {
+      const std::uint32_t doorbell = arena.doorbell;
+      const std::uint32_t files_requested = arena.files_requested;
+      // Before the poll, so that all that an ended program wrote is read.
+      const bool program_is_over = is_program_over();
+      recording_.poll();
+      const std::optional<Signals::Stop> stop = signals_.take_stop();
+      if (stopper_) {
+        stopper_->advance(stop);
+      } else if (stop || (options_.duration && monotonic_now() - start_ns_ >= options_.duration->count())) {
+        // A program that started its own recorder is not ours to stop: only the recording ends.
+        return;
+      }
+      snapshots.check_triggers(Signals::take_snapshot_request());
+      if (program_is_over && !recording_.has_processes()) {
+        return;
+      }
+      if (files_requested != arena.files_written && recording_.has_processes()) {
+        answer_early(files_requested);
+      }
+      tell_of_daemons();
+      shared::wait_for_change(arena.doorbell, doorbell, poll_period_ns());
+    }
+  }
+
+  // Each waking takes a processor from a busy program, and whatever is urgent rings the doorbell. Only the
+  // moment and the CPU of a killed process are late, by a fiftieth of the run at most.
+  std::int64_t poll_period_ns() const {
+    return std::clamp((monotonic_now() - start_ns_) / 50, 10 * ms, 50 * ms);
+  }
+
+  bool is_program_over() {
+    const std::int64_t now = monotonic_now();
+    if (!child_) {
+      constexpr std::int64_t longest_start_ns = 30'000 * ms;
+      return recording_.has_had_processes() || !starter_->refresh() || now - start_ns_ > longest_start_ns;
+    }
+    child_->reap();
+    if (child_->is_running() || recording_.has_processes()) {
+      idle_since_ns_ = now;
+      return false;
+    }
+    signals_.dismiss_witness();
+    child_->reap();
+    return !child_->has_other_descendants() || now - idle_since_ns_ > joining_time_ns;
+  }
+
+  // The process that started us has left and waits for its files, but its descendants are still being
+  // recorded.
+  void answer_early(std::uint32_t request) {
+    // A process that has only just been found is seen to have left in the next poll.
+    recording_.poll();
+    if (!recording_.has_processes()) {
+      return;
+    }
+    try {
+      output_.write(recording_.results(), nullptr);
+    } catch (const Error& error) {
+      recording_.warn(error.what());
+    }
+    recording_.arena().files_written = request;
+    shared::wake_waiters(recording_.arena().files_written);
+  }
+
+  void tell_of_daemons() {
+    constexpr std::int64_t patience_ns = 200 * ms;
+    if (!child_ || child_->is_running() || told_of_daemons_) {
+      child_seen_running_ns_ = monotonic_now();
+      return;
+    }
+    if (monotonic_now() - child_seen_running_ns_ > patience_ns) {
+      recording_.for_each_process([&](const ProcessReader& process) {
+        if (!std::exchange(told_of_daemons_, true)) {
+          base::print_note(
+              fmt::format("{} has ended; waiting for its descendant {} (pid {}). Ctrl-C stops it.",
+                          options_.command[0], process.name(), process.pid()));
+        }
+      });
+    }
+  }
+
+  int program_status() const {
+    if (!child_ || !child_->status()) {
+      return 0;
+    }
+    const int status = *child_->status();
+    if (WIFEXITED(status)) {
+      return WEXITSTATUS(status);
+    }
+    return stopper_->ended_by_duration(WTERMSIG(status)) ? 0 : 128 + WTERMSIG(status);
+  }
+
+  void warn_of_unrecorded_descendants() {
+    // Freeing a large address space takes time too, after the recording has ended.
+    const std::int64_t missing_ns = child_->cpu_ns() - recording_.process_cpu_ns();
+    if (missing_ns > 100 * ms && missing_ns > child_->cpu_ns() / 5) {
+      recording_.add_warning(fmt::format(
+          "{} of CPU is missing from the recording. It went on exiting, or on programs that cannot be "
+          "recorded: static ones, and those run as another user or without LD_PRELOAD and {}.",
+          base::format_duration(missing_ns), shared::session_variable));
+    }
+  }
+
+  void write_files() {
+    AtomicFile* trace = nullptr;
+    try {
+      trace = recording_.finish_trace_file();
+    } catch (const Error& error) {
+      output_.divert(error.what());
+      recording_.add_warning("the trace is lost, since it could not be written while the program ran.");
+    }
+    Results results = recording_.results();
+    if (child_ && child_->status() && WIFEXITED(*child_->status())) {
+      results.run.exit_code = WEXITSTATUS(*child_->status());
+    } else if (child_ && child_->status()) {
+      results.run.exit_signal = WTERMSIG(*child_->status());
+    }
+    if (results.run.exit_signal == SIGSYS) {
+      results.run.warnings.emplace_back(
+          "the program was killed by SIGSYS. If it has a seccomp filter, that must allow the runtime's "
+          "system calls, which the troubleshooting page lists.");
+    }
+    output_.write(results, trace);
+  }
+
+  int finish() {
+    const int status = program_status();
+    bool failed = false;
+    try {
+      if (!recording_.has_had_processes()) {
+        throw Error(explain_unrecorded(options_.command.empty() ? "the program" : options_.command[0]));
+      }
+      if (child_) {
+        warn_of_unrecorded_descendants();
+      }
+      write_files();
+      if (!options_.quiet) {
+        report::print_run_summary(output_.folder(), std::cerr);
+      }
+    } catch (const Error& error) {
+      base::print_note(error.what());
+      failed = true;
+    }
+    for (const std::unique_ptr<Service>& service : services_) {
+      service->finish();
+    }
+    return status == 0 && (failed || output_.was_diverted()) ? failure_status : status;
+  }
+
+  const Options& options_;
+  Signals signals_;
+  Output output_;
+  Recording recording_;
+  std::vector<std::unique_ptr<Service>> services_;
+  std::optional<Child> child_;
+  std::optional<Stopper> stopper_;
+  std::optional<ProcessWatch> starter_;
+
+  const std::int64_t start_ns_ = monotonic_now();
+  std::int64_t idle_since_ns_ = start_ns_;
+  std::int64_t child_seen_running_ns_ = start_ns_;
+  bool told_of_daemons_ = false;
+};
+
+}  // namespace
+
+int record(Options options, const StartServices& start_services) {
+  if (options.started_by != 0) {
+    let_go_of_inherited_files();
+  }
+  const std::optional<std::string> note = complete(options);
+  Recorder recorder(options, start_services);
+  if (note) {
+    recorder.recording().add_warning(*note);
+  }
+  return recorder.run();
+}
+
+}  // namespace pprofkit::record
