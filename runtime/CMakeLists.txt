@@ -5,12 +5,12 @@ set(CMAKE_UNITY_BUILD OFF)
 
 # These run before a sanitizer has started, or on a stack that it does not know.
 set(hook_sources
+  src/context/jump_hooks.cpp
   src/core/next.cpp
   src/core/system.cpp
   src/cpu/sampling_signal.cpp
   src/heap/malloc_hooks.cpp
   src/heap/new_hooks.cpp
-  src/interpose/jump_hooks.cpp
   src/start/recorder_launch.cpp
   src/unwind/frame_lookup.cpp)
 set(core_sources
@@ -31,12 +31,13 @@ set(core_sources
   src/core/stream.cpp
   src/core/texts.cpp
   src/core/thread.cpp
-  src/core/thread_slot.cpp
   src/cpu/cpu_sampler.cpp
   src/heap/heap_sampler.cpp
   src/heap/live_blocks.cpp
   src/interpose/thread_hooks.cpp
   src/start/profiler.cpp
+  src/start/recording.cpp
+  src/start/threads.cpp
   src/unwind/gperftools.cpp
   src/unwind/unwinder.cpp)
 

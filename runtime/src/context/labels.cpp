@@ -24,7 +24,7 @@ inline __attribute__((always_inline)) void push_label(OpenLabel& open, Thread& t
   // An empty value cannot be stored in a profile, so it hides the key.
   const TextId value_id = value.size != 0 ? intern(value, key) : 0;
   open = {&thread, {key, exchange_label(thread.labels, key, value_id)}};
-  if (thread.tasks.own != nullptr) {
+  if (context_of(thread).tasks.own != nullptr) {
     describe_own_task(thread, {key, value_id});
   }
 }
@@ -40,7 +40,7 @@ __attribute__((noinline)) void begin_any_label(OpenLabel& open, Text key, Text v
 // The usual case, with no call: short texts seen before, and a key that is not set yet.
 inline __attribute__((always_inline)) bool begin_usual_label(OpenLabel& open, Text key, Text value) {
   Thread* thread = local.thread;
-  if (!is_short(value) || thread == nullptr || thread->tasks.own != nullptr) [[unlikely]] {
+  if (!is_short(value) || thread == nullptr || context_of(*thread).tasks.own != nullptr) [[unlikely]] {
     return false;
   }
   const shared::Label label{find_text_quickly(key), find_text_quickly(value)};
@@ -152,8 +152,8 @@ PPROFKIT_EXPORT void pprofkit_adoption_begin(pprofkit_adoption* handle, const pp
   } else {
     clear_labels(thread->labels);
   }
-  for (std::size_t index = 0; index < thread->state_count; ++index) {
-    add_label_if_absent(thread->labels, thread->states[index].label);
+  for (const StateMeter& meter : context_of(*thread).states_in_use()) {
+    add_label_if_absent(thread->labels, meter.label);
   }
 }
 

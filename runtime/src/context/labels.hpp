@@ -1,8 +1,8 @@
 #pragma once
 
+#include "context/thread_context.hpp"
 #include "core/session.hpp"
 #include "core/texts.hpp"
-#include "core/thread.hpp"
 
 // A thread holds only its present labels. Whatever changes one keeps the earlier value to put it back, so
 // nesting has no limit and a sample needs no merging. Every store leaves a set that a signal may read.
@@ -93,13 +93,6 @@ inline void end_label(const OpenLabel& open) {
   } else {
     restore_label(labels, open.earlier.key, open.earlier.value);
   }
-}
-
-// The runtime's view of the storage in a public handle.
-template <class Inner, class Handle>
-auto& inside(Handle* handle) {
-  static_assert(sizeof(Inner) <= sizeof(Handle) && alignof(Inner) <= alignof(Handle));
-  return *reinterpret_cast<std::conditional_t<std::is_const_v<Handle>, const Inner, Inner>*>(handle);
 }
 
 }  // namespace pprofkit::runtime

@@ -7,7 +7,6 @@
 #include "context/labels.hpp"
 #include "context/tasks.hpp"
 #include "context/timeline.hpp"
-#include "core/thread_slot.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -124,7 +123,7 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter(pprofkit_guar
   if (probe->kind == PPROFKIT_PROBE_TASK) {
     guard.task_serial = begin_task(*thread, load(*probe, probe_name));
   } else if (probe->kind == PPROFKIT_PROBE_DURING) {
-    set_open_during(*thread, thread->open_during + 1);
+    set_open_during(*thread, context_of(*thread).open_during + 1);
   } else {
     guard.thread = nullptr;
   }
@@ -163,8 +162,8 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_leave(pprofkit_guar
     end_label({thread, guard.earlier});
   } else if (guard.kind == PPROFKIT_PROBE_TASK) {
     end_task_frame(*thread, guard.task_serial);
-  } else if (thread->open_during > 0) {
-    set_open_during(*thread, thread->open_during - 1);
+  } else if (context_of(*thread).open_during > 0) {
+    set_open_during(*thread, context_of(*thread).open_during - 1);
   }
 }
 

@@ -18,12 +18,12 @@ struct Measures {
 };
 
 Measures measure_own(Thread& thread) {
-  const ThreadClock::Reading now = thread.clock.read();
+  const ThreadClock::Reading now = context_of(thread).clock.read();
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
   Measures measures{{now.cpu_ns, now.wall_ns, static_cast<std::int64_t>(local.allocated_bytes.load(relaxed)),
                      usage.ru_minflt + usage.ru_majflt, usage.ru_nvcsw + usage.ru_nivcsw}};
-  thread.counters.read(measures.values + shared::state_cycles);
+  context_of(thread).counters.read(measures.values + shared::state_cycles);
   return measures;
 }
 
@@ -66,17 +66,18 @@ void enter(shared::Arena& arena, StateMeter& meter, const Measures& now) {
 }
 
 StateMeter* find_meter(Thread& thread, TextId key) {
-  StateMeter* const end = thread.states + thread.state_count;
+  ThreadContext& context = context_of(thread);
+  StateMeter* const end = context.states + context.state_count;
   StateMeter* meter =
-      std::find_if(thread.states, end, [&](const StateMeter& each) { return each.label.key == key; });
+      std::find_if(context.states, end, [&](const StateMeter& each) { return each.label.key == key; });
   if (meter != end) {
     return meter;
   }
-  if (thread.state_count == StateMeter::max_keys) {
-    meter = std::find_if(thread.states, end, [](const StateMeter& each) { return each.label.value == 0; });
+  if (context.state_count == StateMeter::max_keys) {
+    meter = std::find_if(context.states, end, [](const StateMeter& each) { return each.label.value == 0; });
     return meter != end ? meter : nullptr;
   }
-  ++thread.state_count;
+  ++context.state_count;
   return meter;
 }
 
@@ -86,7 +87,7 @@ void change_state(Thread& thread, shared::Label label, SiteId site) {
   if (busy.nested()) {
     return;
   }
-  const Lock lock(thread.meter_mutex);
+  const Lock lock(context_of(thread).meter_mutex);
   StateMeter* meter = find_meter(thread, label.key);
   if (meter == nullptr) {
     count_drop(shared::Drop::labels);
@@ -128,44 +129,47 @@ void set_state(Text key_name, Text value) {
 
 void restore_labels(Thread& thread, const shared::LabelSet& earlier) {
   copy_labels(thread.labels, earlier);
-  for (std::size_t index = 0; index < thread.state_count; ++index) {
-    exchange_label(thread.labels, thread.states[index].label.key, thread.states[index].label.value);
+  for (const StateMeter& meter : context_of(thread).states_in_use()) {
+    exchange_label(thread.labels, meter.label.key, meter.label.value);
   }
 }
 
 void restart_states(Thread& thread) {
-  for (std::size_t index = 0; index < thread.state_count; ++index) {
-    change_state(thread, thread.states[index].label, thread.states[index].site);
+  for (const StateMeter& meter : context_of(thread).states_in_use()) {
+    change_state(thread, meter.label, meter.site);
   }
 }
 
 void settle_states_from_signal(shared::Arena& arena, Thread& thread) {
-  if (thread.state_count == 0 || local.busy.load(relaxed) || !thread.meter_mutex.try_lock()) {
+  ThreadContext& context = context_of(thread);
+  if (context.state_count == 0 || local.busy.load(relaxed) || !context.meter_mutex.try_lock()) {
     return;
   }
   const Measures now = measure_own(thread);
-  for (std::size_t index = 0; index < thread.state_count; ++index) {
-    settle(arena, thread.states[index], now);
+  for (StateMeter& meter : context.states_in_use()) {
+    settle(arena, meter, now);
   }
-  thread.meter_mutex.unlock();
+  context.meter_mutex.unlock();
 }
 
 void settle_all_states() {
   const Busy busy;
   const Lock registry(registry_mutex);
   shared::Arena* arena = current_arena();
+  if (arena == nullptr) {
+    return;
+  }
   for (Thread& thread : all_threads()) {
-    const Lock lock(thread.meter_mutex);
-    for (std::size_t index = 0; index < thread.state_count && arena != nullptr; ++index) {
-      StateMeter& meter = thread.states[index];
+    const Lock lock(context_of(thread).meter_mutex);
+    for (StateMeter& meter : context_of(thread).states_in_use()) {
       settle(*arena, meter, thread.local == &local ? measure_own(thread) : measure_other(thread, meter));
     }
   }
 }
 
 void end_states(Thread& thread) {
-  for (std::size_t index = 0; index < thread.state_count; ++index) {
-    change_state(thread, {thread.states[index].label.key, 0}, 0);
+  for (const StateMeter& meter : context_of(thread).states_in_use()) {
+    change_state(thread, {meter.label.key, 0}, 0);
   }
 }
 

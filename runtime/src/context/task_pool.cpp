@@ -49,7 +49,7 @@ Task* take_from_pool() {
 }  // namespace
 
 Task* allocate_task(Thread& thread) {
-  TaskMeter& meter = thread.tasks;
+  TaskMeter& meter = context_of(thread).tasks;
   Task* task = pop(meter.spare);
   if (task != nullptr) {
     --meter.spare_count;
@@ -68,9 +68,9 @@ Task* allocate_task(Thread& thread) {
 void free_task(Task& task) {
   task.id.store(0, relaxed);
   Thread* thread = local.thread;
-  if (thread != nullptr && thread->tasks.spare_count < max_spare_tasks_of_a_thread) {
-    push(thread->tasks.spare, task);
-    ++thread->tasks.spare_count;
+  if (thread != nullptr && context_of(*thread).tasks.spare_count < max_spare_tasks_of_a_thread) {
+    push(context_of(*thread).tasks.spare, task);
+    ++context_of(*thread).tasks.spare_count;
     return;
   }
   const Lock lock(task_pool_mutex);
@@ -78,11 +78,11 @@ void free_task(Task& task) {
 }
 
 void return_spare_tasks(Thread& thread) {
-  if (thread.tasks.spare == nullptr) {
+  if (context_of(thread).tasks.spare == nullptr) {
     return;
   }
   const Lock lock(task_pool_mutex);
-  while (Task* task = pop(thread.tasks.spare)) {
+  while (Task* task = pop(context_of(thread).tasks.spare)) {
     push(spare_tasks, *task);
   }
 }
@@ -95,10 +95,6 @@ void for_each_task_in_use(void (*visit)(Task&)) {
       }
     }
   }
-}
-
-void reset_task_pool_in_child() {
-  task_pool_mutex.reset();
 }
 
 }  // namespace pprofkit::runtime

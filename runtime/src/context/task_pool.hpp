@@ -1,7 +1,7 @@
 #pragma once
 
+#include "context/thread_context.hpp"
 #include "core/texts.hpp"
-#include "core/thread.hpp"
 
 namespace pprofkit::runtime {
 
@@ -29,7 +29,5 @@ Task* allocate_task(Thread& thread);
 void free_task(Task& task);
 void return_spare_tasks(Thread& thread);
 void for_each_task_in_use(void (*visit)(Task&));
-
-void reset_task_pool_in_child();
 
 }  // namespace pprofkit::runtime

@@ -21,7 +21,7 @@ struct OpenTask {
 
 // Under the thread's meter_mutex.
 void charge(Thread& thread, ThreadClock::Reading now) {
-  TaskMeter& meter = thread.tasks;
+  TaskMeter& meter = context_of(thread).tasks;
   const std::uint64_t bytes = thread.local->allocated_bytes.load(relaxed);
   const std::int64_t cpu_used = std::max<std::int64_t>(now.cpu_ns - meter.cpu_at_start, 0);
   const auto bytes_used = static_cast<std::int64_t>(bytes - meter.bytes_at_start);
@@ -49,8 +49,9 @@ bool is_within(const Task* task, const Task* outer) {
 void charge_running_threads(const Task* task) {
   const Lock registry(registry_mutex);
   for (Thread& thread : all_threads()) {
-    const Lock lock(thread.meter_mutex);
-    if (task != nullptr ? is_within(thread.tasks.current, task) : thread.tasks.current != nullptr) {
+    const Lock lock(context_of(thread).meter_mutex);
+    if (task != nullptr ? is_within(context_of(thread).tasks.current, task)
+                        : context_of(thread).tasks.current != nullptr) {
       charge(thread, {read_thread_cpu(thread.tid), shared::read_clock(CLOCK_MONOTONIC)});
     }
   }
@@ -92,12 +93,12 @@ void report(const Task& task) {
 
 // Makes the thread's innermost frame the one that is charged.
 void switch_to_top(Thread& thread, ThreadClock::Reading now) {
-  TaskMeter& meter = thread.tasks;
+  TaskMeter& meter = context_of(thread).tasks;
   const TaskFrame top = meter.depth != 0 ? meter.frames[meter.depth - 1] : TaskFrame{};
   const Task* earlier = meter.current;
   const std::int64_t segment_start_ns = meter.segment_start_ns;
   {
-    const Lock lock(thread.meter_mutex);
+    const Lock lock(context_of(thread).meter_mutex);
     charge(thread, now);
     meter.current = top.task;
     meter.segment_start_ns = std::max(now.wall_ns, segment_start_ns);
@@ -114,7 +115,7 @@ void switch_to_top(Thread& thread, ThreadClock::Reading now) {
 }
 
 std::uint64_t push_frame(Thread& thread, Task* task, bool adopted, ThreadClock::Reading now) {
-  TaskMeter& meter = thread.tasks;
+  TaskMeter& meter = context_of(thread).tasks;
   meter.frames[meter.depth] = {task, ++meter.last_serial, adopted};
   std::atomic_signal_fence(std::memory_order_seq_cst);
   ++meter.depth;
@@ -152,11 +153,11 @@ void let_go(Task* task) {
 }
 
 void remove_frame(Thread& thread, std::size_t position) {
-  TaskMeter& meter = thread.tasks;
+  TaskMeter& meter = context_of(thread).tasks;
   const TaskFrame frame = meter.frames[position];
   std::copy(meter.frames + position + 1, meter.frames + meter.depth, meter.frames + position);
   if (position == --meter.depth) {
-    switch_to_top(thread, thread.clock.read());
+    switch_to_top(thread, context_of(thread).clock.read());
   }
   if (frame.adopted) {
     count_adopter(frame.task, -1);
@@ -166,8 +167,8 @@ void remove_frame(Thread& thread, std::size_t position) {
   let_go(frame.task);
 }
 
-bool has_room_for_frame(const Thread& thread, const Busy& busy) {
-  if (busy.nested() || thread.tasks.depth == TaskMeter::max_depth) {
+bool has_room_for_frame(Thread& thread, const Busy& busy) {
+  if (busy.nested() || context_of(thread).tasks.depth == TaskMeter::max_depth) {
     count_drop(shared::Drop::tasks);
     return false;
   }
@@ -179,7 +180,7 @@ void begin_public_task(pprofkit_task* handle, Text name) {
   Thread* thread = this_thread();
   open = {thread, nullptr, thread != nullptr ? begin_task(*thread, intern(name, task_text)) : 0, 0};
   if (open.serial != 0) {
-    open.task = thread->tasks.current;
+    open.task = context_of(*thread).tasks.current;
     open.id = open.task->id.load(relaxed);
   }
 }
@@ -192,7 +193,7 @@ std::uint64_t begin_task(Thread& thread, TextId name) {
   if (task == nullptr) {
     return 0;
   }
-  const ThreadClock::Reading now = thread.clock.read();
+  const ThreadClock::Reading now = context_of(thread).clock.read();
   task->cpu_ns.store(0, relaxed);
   task->allocated_bytes.store(0, relaxed);
   task->end_ns.store(now.wall_ns, relaxed);
@@ -200,7 +201,7 @@ std::uint64_t begin_task(Thread& thread, TextId name) {
   task->name = name;
   task->belongs_to_parent_process = false;
   task->block_has_ended.store(false, relaxed);
-  task->parent = hold_task(parent_for(thread.tasks.current, name));
+  task->parent = hold_task(parent_for(context_of(thread).tasks.current, name));
   copy_labels(task->labels, thread.labels);
   task->labels.items[task_position].value = name;
   task->holders.store(1, std::memory_order_release);
@@ -209,17 +210,17 @@ std::uint64_t begin_task(Thread& thread, TextId name) {
 
 std::uint64_t adopt_task(Thread& thread, Task* task) {
   const Busy busy;
-  if (task == thread.tasks.current || !has_room_for_frame(thread, busy)) {
+  if (task == context_of(thread).tasks.current || !has_room_for_frame(thread, busy)) {
     return 0;
   }
   count_adopter(hold_task(task), 1);
-  return push_frame(thread, task, true, thread.clock.read());
+  return push_frame(thread, task, true, context_of(thread).clock.read());
 }
 
 void end_task_frame(Thread& thread, std::uint64_t serial) {
   const Busy busy;
-  for (std::size_t position = thread.tasks.depth; position-- > 0 && !busy.nested();) {
-    if (thread.tasks.frames[position].serial == serial) {
+  for (std::size_t position = context_of(thread).tasks.depth; position-- > 0 && !busy.nested();) {
+    if (context_of(thread).tasks.frames[position].serial == serial) {
       remove_frame(thread, position);
       return;
     }
@@ -228,7 +229,7 @@ void end_task_frame(Thread& thread, std::uint64_t serial) {
 
 void end_tasks_after(Thread& thread, std::uint64_t serial) {
   const Busy busy;
-  TaskMeter& meter = thread.tasks;
+  TaskMeter& meter = context_of(thread).tasks;
   while (!busy.nested() && meter.depth != 0 && meter.frames[meter.depth - 1].serial > serial) {
     remove_frame(thread, meter.depth - 1);
   }
@@ -242,7 +243,7 @@ Task* hold_task(Task* task) {
 }
 
 Task* hold_current_task(Thread& thread) {
-  return hold_task(thread.tasks.current);
+  return hold_task(context_of(thread).tasks.current);
 }
 
 void release_task(Task* task) {
@@ -259,8 +260,8 @@ void release_task(Task* task) {
 void describe_own_task(Thread& thread, shared::Label label) {
   const Busy busy;
   if (!busy.nested() && current_arena() != nullptr && label.key != scope_text) {
-    const Lock lock(thread.meter_mutex);
-    add_label_if_absent(thread.tasks.own->labels, label);
+    const Lock lock(context_of(thread).meter_mutex);
+    add_label_if_absent(context_of(thread).tasks.own->labels, label);
   }
 }
 
@@ -270,7 +271,7 @@ void report_unfinished_tasks() {
   charge_running_threads(nullptr);
   const Lock registry(registry_mutex);
   for (Thread& thread : all_threads()) {
-    thread.meter_mutex.lock();
+    context_of(thread).meter_mutex.lock();
   }
   for_each_task_in_use([](Task& task) {
     std::int32_t holders = task.holders.load(std::memory_order_acquire);
@@ -286,15 +287,39 @@ void report_unfinished_tasks() {
     }
   });
   for (Thread& thread : all_threads()) {
-    thread.meter_mutex.unlock();
+    context_of(thread).meter_mutex.unlock();
   }
 }
 
-void reset_tasks_in_child() {
-  reset_task_pool_in_child();
+void inherit_context(Thread& thread, Thread& creator) {
+  context_of(thread).inherited_task = hold_current_task(creator);
+  copy_labels(thread.labels, creator.labels);
+}
+
+void settle_inherited_task(Thread& thread, bool started) {
+  Task* task = context_of(thread).inherited_task;
+  if (started && task != nullptr) {
+    adopt_task(thread, task);
+  }
+  release_task(task);
+}
+
+void close_meters(Thread& thread) {
+  return_spare_tasks(thread);
+  context_of(thread).clock.close();
+  context_of(thread).counters.close();
+}
+
+void reset_meters_in_child() {
+  task_pool_mutex.reset();
   for_each_task_in_use([](Task& task) { task.belongs_to_parent_process = true; });
   if (local.thread != nullptr) {
-    local.thread->tasks.cpu_at_start = 0;
+    // Perf mappings are not inherited.
+    ThreadContext& context = context_of(*local.thread);
+    context.clock = {};
+    context.counters = {};
+    context.meter_mutex.reset();
+    context.tasks.cpu_at_start = 0;
   }
 }
 
@@ -316,8 +341,8 @@ PPROFKIT_EXPORT pprofkit_cost pprofkit_task_cost(const pprofkit_task* handle) {
   if (thread != open.thread || open.task->adopters.load() != 0) {
     charge_running_threads(open.task);
   }
-  const ThreadClock::Reading now = thread->clock.read();
-  const Lock lock(thread->meter_mutex);
+  const ThreadClock::Reading now = context_of(*thread).clock.read();
+  const Lock lock(context_of(*thread).meter_mutex);
   charge(*thread, now);
   return {open.task->cpu_ns.load(relaxed), std::max<std::int64_t>(now.wall_ns - open.task->start_ns, 0),
           open.task->allocated_bytes.load(relaxed), 1};

@@ -23,6 +23,12 @@ void describe_own_task(Thread& thread, shared::Label label);
 // For the end of a recording: reports the tasks that are still open, as far as they have come.
 void report_unfinished_tasks();
 
-void reset_tasks_in_child();
+// A new thread gets its creator's labels and task. It adopts the task once it has started.
+void inherit_context(Thread& thread, Thread& creator);
+void settle_inherited_task(Thread& thread, bool started);
+
+// For a Busy thread that is ending.
+void close_meters(Thread& thread);
+void reset_meters_in_child();
 
 }  // namespace pprofkit::runtime

@@ -27,11 +27,6 @@ bool cycle_counter_is_steady() {
 
 }  // namespace
 
-clockid_t thread_cpu_clock(pid_t tid) {
-  constexpr unsigned per_thread_scheduler_clock = 6;
-  return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | per_thread_scheduler_clock);
-}
-
 ThreadClock::Reading ThreadClock::ask_kernel() {
   ++kernel_readings_;
   if (kernel_readings_ == readings_before_perf_page && cycle_counter_is_steady()) {

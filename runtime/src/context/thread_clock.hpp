@@ -1,18 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include "core/perf_page.hpp"
 #include "shared/ticks.hpp"
 
 namespace pprofkit::runtime {
-
-clockid_t thread_cpu_clock(pid_t tid);
-
-// The CPU time of any thread of this process.
-inline std::int64_t read_thread_cpu(pid_t tid) {
-  return shared::read_clock(thread_cpu_clock(tid));
-}
 
 // The calling thread's CPU and wall time, mostly with no system call.
 //

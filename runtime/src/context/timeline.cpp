@@ -86,7 +86,31 @@ void send_log(Text message) {
   }
 }
 
+void add_open_during(shared::Arena& arena, std::int32_t change) {
+  session.slot->open_during += change;
+  arena.open_during += change;
+}
+
 }  // namespace
+
+void restart_timeline(shared::Arena& arena, Thread& thread) {
+  context_of(thread).open_slices = 0;
+  if (thread.local == &local) {
+    add_open_during(arena, context_of(thread).open_during);
+  }
+}
+
+void set_open_during(Thread& thread, std::int32_t count) {
+  const std::int32_t change = count - context_of(thread).open_during;
+  if (change == 0) {
+    return;
+  }
+  const Busy busy;
+  context_of(thread).open_during = count;
+  if (shared::Arena* arena = current_arena()) {
+    add_open_during(*arena, change);
+  }
+}
 
 void throttle_if_tiny(shared::SiteCell& cell, const shared::Arena& arena) {
   if (cell.ticks.load(relaxed) < cell.hits.load(relaxed) * arena.settings.ticks_in_a_microsecond) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "context/sites.hpp"
+#include "context/thread_context.hpp"
 #include "core/session.hpp"
-#include "core/thread.hpp"
 
 // Counts the use of sites, and in trace mode writes slices and other events to the thread's stream.
 namespace pprofkit::runtime {
@@ -43,7 +43,7 @@ inline __attribute__((always_inline)) void begin_slice(OpenSlice& slice, Thread&
   }
   if (auto* record = thread.events.begin<shared::SliceRecord>(*arena, timeline_priority(*arena),
                                                               shared::RecordType::slice_begin, site)) {
-    slice = {shared::read_ticks(arena->settings.use_cycle_counter), site, thread.open_slices++};
+    slice = {shared::read_ticks(arena->settings.use_cycle_counter), site, context_of(thread).open_slices++};
     record->ticks = slice.start_ticks;
     thread.events.commit();
   }
@@ -57,7 +57,7 @@ inline std::uint64_t close_slices_above(shared::Arena& arena, Thread& thread, st
     record->ticks = now;
     thread.events.commit();
   }
-  thread.open_slices = depth;
+  context_of(thread).open_slices = depth;
   return now;
 }
 
@@ -72,7 +72,7 @@ inline __attribute__((always_inline)) void end_slice(const OpenSlice& slice, Thr
   }
   const Busy busy;
   shared::Arena* arena = current_arena();
-  if (arena == nullptr || busy.nested() || slice.depth >= thread.open_slices) {
+  if (arena == nullptr || busy.nested() || slice.depth >= context_of(thread).open_slices) {
     return;
   }
   const std::uint64_t now = close_slices_above(*arena, thread, slice.depth);
@@ -85,6 +85,12 @@ inline __attribute__((always_inline)) void end_slice(const OpenSlice& slice, Thr
     }
   }
 }
+
+// As the thread joins a recording.
+void restart_timeline(shared::Arena& arena, Thread& thread);
+
+// Sets how many DURING calls are open on the calling thread.
+void set_open_during(Thread& thread, std::int32_t count);
 
 // For a Busy caller.
 void send_state(shared::Arena& arena, Thread& thread, shared::Label label);

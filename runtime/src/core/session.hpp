@@ -39,19 +39,6 @@ inline std::uint32_t current_serial() {
 extern Mutex process_mutex;
 extern StreamWriter process_stream;
 
-enum class Coverage : std::uint8_t { whole_process, from_now };
-
-// Starts recording into the recorder at a session_variable address. Returns false if there is none.
-bool join_recording(const char* address, Coverage coverage);
-
-enum class Leaving : std::uint8_t { for_exit, to_go_on };
-void leave_recording(Leaving leaving, bool wait_for_files);
-
-// For _exit, which may come from a signal handler: tells the recorder how much CPU was used, and no more.
-void note_sudden_exit();
-
-bool has_joined();
-
 // Stops this process's recording, with one message, if the recorder has died. Safe in a signal handler.
 bool recorder_is_listening(shared::Arena& arena);
 
@@ -59,7 +46,5 @@ void count_drop(shared::Drop drop);
 
 // A warning for the recorder to show.
 void send_note(const char* message);
-
-void install_fork_handlers();
 
 }  // namespace pprofkit::runtime

@@ -2,15 +2,12 @@
 
 #include <sys/types.h>
 
-#include "context/hardware_counters.hpp"
-#include "context/thread_clock.hpp"
 #include "core/mutex.hpp"
 #include "core/stream.hpp"
-#include "shared/arena.hpp"
+#include "shared/ticks.hpp"
 
 namespace pprofkit::runtime {
 
-struct Task;
 struct Thread;
 
 // Kept small: it takes from the static TLS reserve when the runtime is loaded by dlopen.
@@ -42,52 +39,19 @@ class Busy {
   bool nested_;
 };
 
-// A task that the thread has begun or adopted. The innermost is charged.
-struct TaskFrame {
-  Task* task;  // Null for the adoption of a context with no task.
-  std::uint64_t serial;
-  bool adopted;
+// The runtime's view of the storage in a public handle, or in a thread's Room.
+template <class Inner, class Handle>
+auto& inside(Handle* handle) {
+  static_assert(sizeof(Inner) <= sizeof(Handle) && alignof(Inner) <= alignof(Handle));
+  return *reinterpret_cast<std::conditional_t<std::is_const_v<Handle>, const Inner, Inner>*>(handle);
+}
+
+template <std::size_t Size>
+struct Room {
+  alignas(8) std::byte bytes[Size];
 };
 
-struct TaskMeter {
-  static constexpr std::size_t max_depth = 128;
-
-  Task* current;  // This and the next three are guarded by the thread's meter_mutex.
-  std::int64_t cpu_at_start;
-  std::uint64_t bytes_at_start;
-  std::int64_t segment_start_ns;
-  Task* own;  // The current task, if this thread began it.
-  std::size_t depth;
-  std::uint64_t last_serial;
-  Task* spare;
-  std::size_t spare_count;
-  std::uint32_t next_id;
-  TaskFrame frames[max_depth];
-};
-
-struct StateMeter {
-  static constexpr std::size_t max_keys = 8;
-
-  shared::Label label;
-  shared::SiteId site;
-  std::uint32_t session_serial;  // Of the recording in which `start` was read.
-  std::int64_t start[shared::state_measure_count];
-};
-
-// What setjmp notes, for longjmp to restore.
-struct JumpMark {
-  static constexpr std::size_t max_kept = 16;
-
-  const void* buffer;
-  std::uint64_t age;
-  bool was_busy;
-  std::uint64_t task_serial;
-  std::uint32_t open_slices;
-  std::int32_t open_during;
-  shared::LabelSet labels;
-};
-
-// All that the runtime knows of one thread, recording or not. Only that thread uses it, but as noted.
+// What the runtime knows of one thread, recording or not. Only that thread uses it, but as noted.
 struct Thread {
   shared::LabelSet labels;  // The sampling signal reads it at any instruction.
 
@@ -95,37 +59,7 @@ struct Thread {
   shared::ThreadSlot* slot;
   StreamWriter events;
   StreamWriter samples;  // Written by the sampling signal alone.
-  std::uint32_t open_slices;
-  std::int32_t open_during;
-
   std::atomic<bool> sampling;
-  std::int64_t sampled_cpu_ns;
-  std::int64_t ns_until_sample;
-  long sampled_sleeps;
-  int timer;
-  bool has_timer;
-
-  std::uint32_t heap_session_serial;
-  std::uint32_t heap_interval;
-  std::uint64_t heap_samples;
-  std::uint64_t random;
-
-  // What the unwinder's callback needs to know.
-  struct Unwinding {
-    bool active;
-    int frames_of_doubt;  // The interrupted frame and its nearest callers may be half changed.
-    bool shortened;
-    bool used_our_lookup;
-    std::uintptr_t interrupted_at;
-    std::uintptr_t signal_return;
-  } unwinding;
-
-  Mutex meter_mutex;  // Another thread takes it to charge the running task or state.
-  ThreadClock clock;
-  HardwareCounters counters;
-  StateMeter states[StateMeter::max_keys];
-  std::size_t state_count;
-  TaskMeter tasks;
 
   Local* local;
   pid_t tid;
@@ -133,15 +67,17 @@ struct Thread {
   Thread** previous_link;
   void* entry;
   void* entry_argument;
-  Task* inherited_task;
   std::uint64_t origin;
   bool exit_postponed;
 
-  std::uint64_t jump_count;
-  std::size_t jump_mark_count;
+  // Each folder keeps a private type in its room, which starts as zeros.
+  Room<64> cpu;
+  Room<32> heap;
+  Room<32> unwind;
+  Room<4096> context;
 
-  // What follows is written before it is read, so it is not cleared for a new thread.
-  JumpMark jump_marks[JumpMark::max_kept];
+  // These are written before they are read, so they are not cleared for a new thread.
+  Room<5120> jump_marks;
   shared::Frame signal_stack[shared::max_frames];
   shared::Frame call_stack[shared::max_frames];
 };
@@ -166,7 +102,12 @@ ThreadRange all_threads();
 Thread* allocate_thread();
 void free_thread(Thread& thread);
 
-// Called by the thread itself.
+// Under registry_mutex. A child of fork forgets the list, and links its one thread again.
+void link_thread(Thread& thread);
+void unlink_thread(Thread& thread);
+void forget_threads();
+
+// Called by the thread itself. They start every folder's part, and so are defined in start/threads.cpp.
 void begin_thread(Thread& thread);
 Thread* adopt_foreign_thread();
 
@@ -176,6 +117,21 @@ inline Thread* this_thread() {
   return thread != nullptr ? thread : adopt_foreign_thread();
 }
 
-void reset_threads_in_child();
+inline std::uint32_t slot_number(const shared::Arena& arena, const Thread& thread) {
+  return static_cast<std::uint32_t>(thread.slot - arena.threads);
+}
+
+// Tells the recorder the calling thread's present name.
+void refresh_thread_name(Thread& thread);
+
+inline clockid_t thread_cpu_clock(pid_t tid) {
+  constexpr unsigned per_thread_scheduler_clock = 6;
+  return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | per_thread_scheduler_clock);
+}
+
+// The CPU time of any thread of this process.
+inline std::int64_t read_thread_cpu(pid_t tid) {
+  return shared::read_clock(thread_cpu_clock(tid));
+}
 
 }  // namespace pprofkit::runtime

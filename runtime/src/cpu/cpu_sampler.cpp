@@ -8,12 +8,24 @@
 #include "context/states.hpp"
 #include "core/modules.hpp"
 #include "core/session.hpp"
-#include "core/thread_slot.hpp"
 #include "cpu/sampling_signal.hpp"
 #include "unwind/unwinder.hpp"
 
 namespace pprofkit::runtime {
 namespace {
+
+// This folder's part of a thread.
+struct ThreadCpu {
+  std::int64_t sampled_ns;
+  std::int64_t ns_until_sample;
+  long sampled_sleeps;
+  int timer;
+  bool has_timer;
+};
+
+ThreadCpu& cpu_of(Thread& thread) {
+  return inside<ThreadCpu>(&thread.cpu);
+}
 
 // Its address tells our timers' signals from others.
 char timer_mark;
@@ -23,18 +35,19 @@ char timer_mark;
 constexpr long always_due_ns = 1000;
 
 void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context, const void* signal_return) {
-  thread.ns_until_sample -= arena.settings.tick_ns;
-  if (thread.ns_until_sample >= 0) {
+  ThreadCpu& cpu = cpu_of(thread);
+  cpu.ns_until_sample -= arena.settings.tick_ns;
+  if (cpu.ns_until_sample >= 0) {
     return;
   }
-  thread.ns_until_sample += arena.settings.cpu_period_ns;
+  cpu.ns_until_sample += arena.settings.cpu_period_ns;
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
-  const bool slept = std::exchange(thread.sampled_sleeps, usage.ru_nvcsw) != usage.ru_nvcsw;
+  const bool slept = std::exchange(cpu.sampled_sleeps, usage.ru_nvcsw) != usage.ru_nvcsw;
   const std::int64_t cpu_ns = shared::read_clock(CLOCK_THREAD_CPUTIME_ID);
   settle_states_from_signal(arena, thread);
   if (arena.paused()) {
-    thread.sampled_cpu_ns = cpu_ns;
+    cpu.sampled_ns = cpu_ns;
     return;
   }
   const Stack stack = capture_interrupted_stack(thread, context, signal_return);
@@ -43,7 +56,7 @@ void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context
   // The time of a sample that finds no room goes to the next one.
   if (!thread.samples.write_sample(arena, Priority::sample, shared::RecordType::cpu_sample,
                                    {.thread_slot = slot_number(arena, thread),
-                                    .amount = cpu_ns - thread.sampled_cpu_ns,
+                                    .amount = cpu_ns - cpu.sampled_ns,
                                     .labels = thread.labels,
                                     .frames = stack.frames,
                                     .frame_count = stack.count,
@@ -51,7 +64,7 @@ void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context
     arena.count(shared::Drop::cpu_samples_postponed);
     return;
   }
-  thread.sampled_cpu_ns = cpu_ns;
+  cpu.sampled_ns = cpu_ns;
   if (stack.shortened) {
     arena.count(shared::Drop::stacks_shortened);
   }
@@ -82,7 +95,16 @@ void prepare_cpu_sampler() {
   take_over_sampling_signal(handle_signal);
 }
 
+void restart_cpu_account(Thread& thread, std::int64_t cpu_ns) {
+  cpu_of(thread).sampled_ns = cpu_ns;
+}
+
+std::int64_t unsampled_cpu(Thread& thread) {
+  return read_thread_cpu(thread.tid) - cpu_of(thread).sampled_ns;
+}
+
 void start_cpu_timer(shared::Arena& arena, Thread& thread) {
+  ThreadCpu& cpu = cpu_of(thread);
   if (arena.settings.cpu_period_ns == 0 || thread.slot == nullptr) {
     return;
   }
@@ -92,17 +114,18 @@ void start_cpu_timer(shared::Arena& arena, Thread& thread) {
   event.sigev_value.sival_ptr = &timer_mark;
   event._sigev_un._tid = thread.tid;
   stop_cpu_timer(thread);
-  thread.has_timer = syscall(SYS_timer_create, thread_cpu_clock(thread.tid), &event, &thread.timer) == 0;
+  cpu.has_timer = syscall(SYS_timer_create, thread_cpu_clock(thread.tid), &event, &cpu.timer) == 0;
   const itimerspec schedule{{0, always_due_ns}, {0, always_due_ns}};
-  if (!thread.has_timer || syscall(SYS_timer_settime, thread.timer, 0, &schedule, nullptr) != 0) {
+  if (!cpu.has_timer || syscall(SYS_timer_settime, cpu.timer, 0, &schedule, nullptr) != 0) {
     arena.count(shared::Drop::threads);
   }
 }
 
 void stop_cpu_timer(Thread& thread) {
-  if (thread.has_timer) {
-    syscall(SYS_timer_delete, thread.timer);
-    thread.has_timer = false;
+  ThreadCpu& cpu = cpu_of(thread);
+  if (cpu.has_timer) {
+    syscall(SYS_timer_delete, cpu.timer);
+    cpu.has_timer = false;
   }
 }
 

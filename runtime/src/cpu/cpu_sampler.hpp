@@ -8,7 +8,9 @@ namespace pprofkit::runtime {
 
 void prepare_cpu_sampler();
 
-// Under registry_mutex.
+// Under registry_mutex. The thread's next sample carries what it uses beyond `cpu_ns`.
+void restart_cpu_account(Thread& thread, std::int64_t cpu_ns);
+std::int64_t unsampled_cpu(Thread& thread);
 void start_cpu_timer(shared::Arena& arena, Thread& thread);
 void stop_cpu_timer(Thread& thread);
 

@@ -5,7 +5,6 @@
 
 #include "core/modules.hpp"
 #include "core/session.hpp"
-#include "core/thread_slot.hpp"
 #include "unwind/unwinder.hpp"
 
 namespace pprofkit::runtime {
@@ -20,19 +19,27 @@ constexpr std::uint64_t max_adaptive_interval = 512 << 10;
 // With no recording, a large request still takes the slow path, so that it is not counted if it fails.
 constexpr std::uint64_t idle_interval = 64 << 20;
 
+// This folder's part of a thread.
+struct ThreadHeap {
+  std::uint32_t session_serial;
+  std::uint32_t interval;
+  std::uint64_t samples;
+  std::uint64_t random;
+};
+
 // Under process_mutex.
 std::uint64_t last_block_number;
 std::atomic<std::uint64_t> estimated_bytes;
 
-std::uint64_t draw_distance(const shared::Settings& settings, Thread& thread) {
+std::uint64_t draw_distance(const shared::Settings& settings, ThreadHeap& heap) {
   const bool adaptive = settings.heap_interval == shared::adaptive_heap_interval;
-  thread.heap_interval = adaptive ? std::clamp(estimated_bytes.load(relaxed) / adaptive_parts,
-                                               min_adaptive_interval, max_adaptive_interval)
-                                  : settings.heap_interval;
-  thread.random += 0x9e3779b97f4a7c15;
-  const std::uint64_t bits = mix(mix(thread.random, thread.random >> 32), thread.random);
+  heap.interval = adaptive ? std::clamp(estimated_bytes.load(relaxed) / adaptive_parts, min_adaptive_interval,
+                                        max_adaptive_interval)
+                           : settings.heap_interval;
+  heap.random += 0x9e3779b97f4a7c15;
+  const std::uint64_t bits = mix(mix(heap.random, heap.random >> 32), heap.random);
   const double uniform = static_cast<double>((bits >> 11) + 1) * 0x1p-53;
-  return static_cast<std::uint64_t>(std::ceil(-std::log(uniform) * thread.heap_interval));
+  return static_cast<std::uint64_t>(std::ceil(-std::log(uniform) * heap.interval));
 }
 
 // Under process_mutex.
@@ -51,13 +58,14 @@ void send_release(std::uint64_t number) {
 }
 
 void record_sample(shared::Arena& arena, Thread& thread, const void* block, std::size_t size) {
+  auto& heap = inside<ThreadHeap>(&thread.heap);
   const Stack stack = capture_call_stack(thread, shared::max_frames);
   encode_frames(arena, stack.frames, stack.count);
   constexpr std::uint64_t samples_between_name_checks = 64;
-  if (thread.heap_samples++ % samples_between_name_checks == 0) {
+  if (heap.samples++ % samples_between_name_checks == 0) {
     refresh_thread_name(thread);
   }
-  const std::uint32_t interval = thread.heap_interval;
+  const std::uint32_t interval = heap.interval;
   const Priority priority = interval == 0 || !arena.settings.throttle ? Priority::patient : Priority::sample;
 
   const Lock lock(process_mutex);
@@ -115,11 +123,12 @@ void note_allocation_slowly(const void* block, std::size_t size) {
   if (arena == nullptr || !arena->settings.heap || thread->slot == nullptr) {
     return;
   }
+  auto& heap = inside<ThreadHeap>(&thread->heap);
   std::uint64_t sample_at = due;
-  if (thread->heap_session_serial != current_serial() || due == 0) {
-    thread->heap_session_serial = current_serial();
-    thread->random = mix(shared::read_cycle_counter(), thread->tid);
-    sample_at = before + draw_distance(arena->settings, *thread);
+  if (heap.session_serial != current_serial() || due == 0) {
+    heap.session_serial = current_serial();
+    heap.random = mix(shared::read_cycle_counter(), thread->tid);
+    sample_at = before + draw_distance(arena->settings, heap);
   }
   if (after < sample_at) {
     local.next_heap_sample.store(sample_at, relaxed);
@@ -128,7 +137,7 @@ void note_allocation_slowly(const void* block, std::size_t size) {
   if (!arena->paused()) {
     record_sample(*arena, *thread, block, size);
   }
-  local.next_heap_sample.store(after + draw_distance(arena->settings, *thread), relaxed);
+  local.next_heap_sample.store(after + draw_distance(arena->settings, heap), relaxed);
 }
 
 std::uint64_t take_sampled_block(const void* block) {

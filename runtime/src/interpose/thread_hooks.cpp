@@ -2,7 +2,6 @@
 
 #include <threads.h>
 
-#include "context/labels.hpp"
 #include "context/tasks.hpp"
 #include "core/next.hpp"
 #include "core/session.hpp"
@@ -26,9 +25,9 @@ std::uint64_t describe_origin(Thread& creator, const void* entry) {
   const Busy busy;
   if (!busy.nested() && current_arena() != nullptr) {
     constexpr std::size_t frames_to_reach_creator = 12;
-    const std::size_t count = capture_call_stack(creator, frames_to_reach_creator).count;
-    for (std::size_t index = 0; index < count; ++index) {
-      origin = mix(origin, creator.call_stack[index]);
+    const Stack stack = capture_call_stack(creator, frames_to_reach_creator);
+    for (std::size_t index = 0; index < stack.count; ++index) {
+      origin = mix(origin, stack.frames[index]);
     }
   }
   return origin;
@@ -42,23 +41,14 @@ Thread* prepare_thread(void* entry, void* argument) {
     thread->entry = entry;
     thread->entry_argument = argument;
     thread->origin = describe_origin(*creator, entry);
-    thread->inherited_task = hold_current_task(*creator);
-    copy_labels(thread->labels, creator->labels);
+    inherit_context(*thread, *creator);
   }
   return thread;
 }
 
-void discard_thread(Thread& thread) {
-  release_task(thread.inherited_task);
-  free_thread(thread);
-}
-
 __attribute__((noinline)) void enter_thread(Thread& thread) {
   begin_thread(thread);
-  if (thread.inherited_task != nullptr) {
-    adopt_task(thread, thread.inherited_task);
-    release_task(thread.inherited_task);
-  }
+  settle_inherited_task(thread, true);
 }
 
 // Ends in a tail call, so it is in no stack.
@@ -77,7 +67,8 @@ int create_thread(Result (*entry)(void*), void* argument, Create create) {
   }
   const int error = create(run_thread<Result>, thread);
   if (error != 0) {
-    discard_thread(*thread);
+    settle_inherited_task(*thread, false);
+    free_thread(*thread);
   }
   return error;
 }

@@ -11,6 +11,7 @@
 #include "core/session.hpp"
 #include "heap/allocator.hpp"
 #include "start/recorder_launch.hpp"
+#include "start/recording.hpp"
 
 namespace pprofkit::runtime {
 namespace {

@@ -141,7 +141,7 @@ bool switches_context(const char* address) {
   });
 }
 
-const void* find_for_our_walk(Thread::Unwinding& walk, const char* address, Bases& bases) {
+const void* find_for_our_walk(Unwinding& walk, const char* address, Bases& bases) {
   walk.used_our_lookup = true;
   bases = {};
   const auto number = reinterpret_cast<std::uintptr_t>(address);
@@ -181,13 +181,13 @@ void prepare_frame_lookup() {
 
 // For the copy of libgcc's unwinder that is linked into the runtime, and used by our walks alone.
 extern "C" const void* __wrap__Unwind_Find_FDE(const char* address, Bases* bases) {
-  return find_for_our_walk(local.thread->unwinding, address, *bases);
+  return find_for_our_walk(unwinding_of(*local.thread), address, *bases);
 }
 
 PPROFKIT_EXPORT const void* _Unwind_Find_FDE(const char* address, Bases* bases) {
   Thread* thread = local.thread;
-  if (thread != nullptr && thread->unwinding.active) {
-    return find_for_our_walk(thread->unwinding, address, *bases);
+  if (thread != nullptr && unwinding_of(*thread).active) {
+    return find_for_our_walk(unwinding_of(*thread), address, *bases);
   }
   auto* find = next_find_fde.get();
   // A C program may have a plugin that brought libgcc in for itself alone.

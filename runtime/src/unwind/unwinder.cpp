@@ -28,11 +28,11 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* argument) {
 }
 
 // The signal may have interrupted another walk, whose state is put back afterwards.
-inline __attribute__((always_inline)) Stack walk_stack(Thread& thread, Thread::Unwinding start,
+inline __attribute__((always_inline)) Stack walk_stack(Thread& thread, Unwinding start,
                                                        GetStackTrace* gperftools, shared::Frame* frames,
                                                        std::size_t max_count) {
-  const Thread::Unwinding interrupted = thread.unwinding;
-  thread.unwinding = start;
+  const Unwinding interrupted = unwinding_of(thread);
+  unwinding_of(thread) = start;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   Walk walk{frames, 0, max_count};
   if (gperftools != nullptr) {
@@ -42,8 +42,8 @@ inline __attribute__((always_inline)) Stack walk_stack(Thread& thread, Thread::U
     _Unwind_Backtrace(note_frame, &walk);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  const bool shortened = thread.unwinding.shortened || walk.count >= max_count - 1;
-  thread.unwinding = interrupted;
+  const bool shortened = unwinding_of(thread).shortened || walk.count >= max_count - 1;
+  unwinding_of(thread) = interrupted;
   while (walk.count > 0 && frames[walk.count - 1] == 0) {
     --walk.count;
   }
@@ -60,12 +60,12 @@ void point_into_calls(shared::Frame* frames, std::size_t count) {
 bool uses_libgcc(GetStackTrace* get_stack_trace) {
   Thread& thread = *local.thread;
   void* frames[8];
-  thread.unwinding = {.active = true};
+  unwinding_of(thread) = {.active = true};
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const int count = get_stack_trace(frames, 8, 0, nullptr);
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  const bool used = count > 0 && thread.unwinding.used_our_lookup;
-  thread.unwinding = {};
+  const bool used = count > 0 && unwinding_of(thread).used_our_lookup;
+  unwinding_of(thread) = {};
   return used;
 }
 

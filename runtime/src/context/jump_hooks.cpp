@@ -5,17 +5,32 @@
 #undef _FORTIFY_SOURCE
 
 #include <algorithm>
-#include <iterator>
 
 #include "context/labels.hpp"
 #include "context/states.hpp"
 #include "context/tasks.hpp"
 #include "context/timeline.hpp"
 #include "core/next.hpp"
-#include "core/thread_slot.hpp"
 
 namespace pprofkit::runtime {
 namespace {
+
+// What setjmp notes, for longjmp to restore.
+struct JumpMark {
+  static constexpr std::size_t max_kept = 16;
+
+  const void* buffer;
+  std::uint64_t age;
+  bool was_busy;
+  std::uint64_t task_serial;
+  std::uint32_t open_slices;
+  std::int32_t open_during;
+  shared::LabelSet labels;
+};
+
+JumpMark* marks_of(Thread& thread) {
+  return inside<JumpMark[JumpMark::max_kept]>(&thread.jump_marks);
+}
 
 using Jump = void(void*, int);
 
@@ -26,26 +41,26 @@ PPROFKIT_NEXT Next<Jump> next_siglongjmp{"siglongjmp"};
 PPROFKIT_NEXT Next<Jump> next_longjmp_chk{"__longjmp_chk"};
 
 JumpMark* find_mark(Thread& thread, const void* buffer) {
-  JumpMark* const end = thread.jump_marks + thread.jump_mark_count;
+  JumpMark* const end = marks_of(thread) + context_of(thread).jump_mark_count;
   JumpMark* mark =
-      std::find_if(thread.jump_marks, end, [&](const JumpMark& each) { return each.buffer == buffer; });
+      std::find_if(marks_of(thread), end, [&](const JumpMark& each) { return each.buffer == buffer; });
   return mark != end ? mark : nullptr;
 }
 
 void note_mark(Thread& thread, const void* buffer) {
   JumpMark* mark = find_mark(thread, buffer);
-  if (mark == nullptr && thread.jump_mark_count < JumpMark::max_kept) {
-    mark = &thread.jump_marks[thread.jump_mark_count++];
+  if (mark == nullptr && context_of(thread).jump_mark_count < JumpMark::max_kept) {
+    mark = &marks_of(thread)[context_of(thread).jump_mark_count++];
   } else if (mark == nullptr) {
-    mark = std::min_element(std::begin(thread.jump_marks), std::end(thread.jump_marks),
+    mark = std::min_element(marks_of(thread), marks_of(thread) + JumpMark::max_kept,
                             [](const JumpMark& left, const JumpMark& right) { return left.age < right.age; });
   }
   mark->buffer = buffer;
   mark->was_busy = local.busy.load(relaxed);
-  mark->age = ++thread.jump_count;
-  mark->task_serial = thread.tasks.last_serial;
-  mark->open_slices = thread.open_slices;
-  mark->open_during = thread.open_during;
+  mark->age = ++context_of(thread).jump_count;
+  mark->task_serial = context_of(thread).tasks.last_serial;
+  mark->open_slices = context_of(thread).open_slices;
+  mark->open_during = context_of(thread).open_during;
   copy_labels(mark->labels, thread.labels);
 }
 
@@ -54,13 +69,13 @@ void abandon_interrupted_call(Thread& thread) {
   // Another thread's meter is locked only under the registry's lock.
   if (registry_mutex.is_own()) {
     for (Thread& other : all_threads()) {
-      other.meter_mutex.unlock_if_own();
+      context_of(other).meter_mutex.unlock_if_own();
     }
   }
-  for (Mutex* mutex : {&process_mutex, &task_pool_mutex, &thread.meter_mutex, &registry_mutex}) {
+  for (Mutex* mutex : {&process_mutex, &task_pool_mutex, &context_of(thread).meter_mutex, &registry_mutex}) {
     mutex->unlock_if_own();
   }
-  thread.unwinding = {};
+  thread.unwind = {};
   local.busy.store(false, relaxed);
 }
 
@@ -78,11 +93,11 @@ void return_to_mark(const void* buffer) {
     abandon_interrupted_call(*thread);
   }
   end_tasks_after(*thread, mark->task_serial);
-  set_open_during(*thread, std::min(mark->open_during, thread->open_during));
+  set_open_during(*thread, std::min(mark->open_during, context_of(*thread).open_during));
   restore_labels(*thread, mark->labels);
   const Busy busy;
   shared::Arena* arena = current_arena();
-  if (arena != nullptr && mark->open_slices < thread->open_slices) {
+  if (arena != nullptr && mark->open_slices < context_of(*thread).open_slices) {
     close_slices_above(*arena, *thread, mark->open_slices);
   }
 }

@@ -2,22 +2,14 @@
 
 #include "core/thread.hpp"
 
-// A thread's place in the arena.
+// A thread's life, and its place in the arena.
 namespace pprofkit::runtime {
 
 // Both are called under registry_mutex, by the thread or while it cannot be writing.
 void open_thread_slot(shared::Arena& arena, Thread& thread);
 void close_thread_slot(shared::Arena& arena, Thread& thread);
 
-inline std::uint32_t slot_number(const shared::Arena& arena, const Thread& thread) {
-  return static_cast<std::uint32_t>(thread.slot - arena.threads);
-}
-
-// Tells the recorder the calling thread's present name.
-void refresh_thread_name(Thread& thread);
-
-// Sets how many DURING calls are open on the calling thread.
-void set_open_during(Thread& thread, std::int32_t count);
+void reset_threads_in_child();
 
 // Takes the lowest free slot, so that the recorder has few to look at. Null if there is none.
 template <class Slot, std::size_t Count>

@@ -1,0 +1,241 @@
+#include "start/recording.hpp"
+
+#include <linux/membarrier.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include <pprofkit/probe.h>
+
+#include "context/sites.hpp"
+#include "context/states.hpp"
+#include "context/tasks.hpp"
+#include "core/arena_mapping.hpp"
+#include "core/modules.hpp"
+#include "core/session.hpp"
+#include "core/texts.hpp"
+#include "cpu/cpu_sampler.hpp"
+#include "heap/allocator.hpp"
+#include "start/threads.hpp"
+#include "unwind/unwinder.hpp"
+
+namespace pprofkit::runtime {
+
+namespace {
+
+// Unlike live_session, this survives a fork and the recorder's death.
+std::atomic<shared::Arena*> mapped_arena;
+
+shared::ProcessSlot* claim_process_slot(shared::Arena& arena) {
+  shared::ProcessSlot* slot = claim_slot(arena, arena.processes, arena.processes_ever_used);
+  if (slot == nullptr) {
+    arena.count(shared::Drop::processes);
+  }
+  return slot;
+}
+
+bool can_be_watched(shared::Arena& arena) {
+  const std::uint64_t own = shared::own_pid_namespace();
+  if (own != 0 && own != arena.pid_namespace) {
+    arena.count(shared::Drop::processes);
+    return false;
+  }
+  return true;
+}
+
+void begin_process(shared::Arena& arena, shared::ProcessSlot& slot, Coverage coverage) {
+  const Busy busy;
+  slot.pid = getpid();
+  slot.parent_pid = getppid();
+  slot.cpu_at_start_ns = coverage == Coverage::from_now ? shared::read_clock(CLOCK_PROCESS_CPUTIME_ID) : 0;
+  slot.start_ticks = shared::read_ticks(arena.settings.use_cycle_counter);
+  join_text(slot.executable, sizeof slot.executable, {executable_path()});
+  prctl(PR_GET_NAME, slot.name);
+  slot.state.store(shared::SlotState::live, std::memory_order_release);
+  if (arena.settings.wall) {
+    prctl(PR_SET_PTRACER, arena.recorder_pid);
+  }
+
+  const Lock registry(registry_mutex);
+  session.slot = &slot;
+  session.is_ending = false;
+  ++session.serial;
+  for (Thread& thread : all_threads()) {
+    open_thread_slot(arena, thread);
+  }
+  {
+    const Lock lock(process_mutex);
+    process_stream.open(slot.stream);
+    send_all_texts(arena);
+    send_all_sites(arena);
+    reset_heap_sampler();
+    live_session.arena.store(&arena, std::memory_order_release);
+  }
+  for (Thread& thread : all_threads()) {
+    start_cpu_timer(arena, thread);
+    restart_heap_sampling(thread);
+  }
+  __atomic_store_n(&pprofkit_probes_live, 1, __ATOMIC_RELAXED);
+}
+
+// Threads announce that they are busy with a plain store, so the other processors must be made to finish it.
+void wait_for_writers() {
+  if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
+      syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
+    pause_briefly();
+  }
+  while (true) {
+    bool any_busy = false;
+    {
+      const Lock registry(registry_mutex);
+      for (Thread& thread : all_threads()) {
+        any_busy = any_busy || (thread.local != &local && (thread.local->busy || thread.sampling));
+      }
+    }
+    if (!any_busy) {
+      return;
+    }
+    pause_briefly();
+  }
+}
+
+void note_end(const shared::Arena& arena) {
+  session.slot->cpu_at_end_ns = shared::read_clock(CLOCK_PROCESS_CPUTIME_ID);
+  session.slot->end_ticks = shared::read_ticks(arena.settings.use_cycle_counter);
+}
+
+void end_process(shared::Arena& arena) {
+  session.is_ending = true;
+  settle_all_states();
+  report_unfinished_tasks();
+  __atomic_store_n(&pprofkit_probes_live, 0, __ATOMIC_RELAXED);
+  {
+    const Lock lock(process_mutex);
+    live_session.arena.store(nullptr);
+  }
+  wait_for_writers();
+
+  const Lock registry(registry_mutex);
+  for (Thread& thread : all_threads()) {
+    close_thread_slot(arena, thread);
+  }
+  const Lock lock(process_mutex);
+  reset_heap_sampler();
+  note_end(arena);
+  session.slot->state.store(shared::SlotState::ended, std::memory_order_release);
+}
+
+void wait_for_recorder_files(shared::Arena& arena) {
+  const std::uint32_t request = arena.files_requested.fetch_add(1) + 1;
+  shared::ring_doorbell(arena);
+  for (std::uint32_t written = arena.files_written; written < request && !arena.recorder_died();
+       written = arena.files_written) {
+    shared::wait_for_change(arena.files_written, written, 50'000'000);
+  }
+}
+
+// The slot is claimed before the fork, so that the recorder waits for the child even if the parent exits
+// first.
+void prepare_fork() {
+  const KeepErrno keep_errno;
+  const Busy busy;
+  local.slot_for_child = nullptr;
+  if (this_thread() != nullptr) {
+    if (shared::Arena* arena = current_arena()) {
+      local.slot_for_child = claim_process_slot(*arena);
+      local.session_at_fork = current_serial();
+    }
+  }
+}
+
+void continue_in_child() {
+  const KeepErrno keep_errno;
+  live_session.arena.store(nullptr);
+  pprofkit_probes_live = 0;
+  Mutex::forget_own_id();
+  process_mutex.reset();
+  reset_threads_in_child();
+  reset_heap_sampler();
+  // Another thread may have ended the recording just before the fork.
+  if (mapped_arena == nullptr || local.session_at_fork != current_serial() || session.is_ending) {
+    local.slot_for_child = nullptr;
+  }
+  if (local.slot_for_child != nullptr && !can_be_watched(*mapped_arena)) {
+    local.slot_for_child->state.store(shared::SlotState::free);
+    local.slot_for_child = nullptr;
+  }
+  if (local.slot_for_child == nullptr) {
+    mapped_arena = nullptr;
+    return;
+  }
+  begin_process(*mapped_arena, *local.slot_for_child, Coverage::whole_process);
+  restart_states(*local.thread);
+}
+
+}  // namespace
+
+bool join_recording(const char* address, Coverage coverage) {
+  shared::Arena* arena = map_arena(address);
+  if (arena == nullptr) {
+    return false;
+  }
+  Thread* thread = this_thread();
+  shared::ProcessSlot* slot =
+      thread != nullptr && !arena->closed && can_be_watched(*arena) ? claim_process_slot(*arena) : nullptr;
+  if (slot == nullptr) {
+    munmap(arena, sizeof *arena);
+    return false;
+  }
+  madvise(&live_session, sizeof live_session, MADV_WIPEONFORK);
+  prepare_modules();
+  prepare_unwinder();
+  if (arena->settings.cpu_period_ns != 0) {
+    prepare_cpu_sampler();
+  }
+  mapped_arena = arena;
+  begin_process(*arena, *slot, coverage);
+  restart_states(*thread);
+  if (const char* problem = heap_problem(); problem != nullptr && arena->settings.heap) {
+    send_note(problem);
+  }
+  shared::ring_doorbell(*arena);
+  return true;
+}
+
+void leave_recording(Leaving leaving, bool wait_for_files) {
+  shared::Arena* arena = mapped_arena;
+  // A signal handler that calls exit() may have interrupted us while we hold a lock.
+  if (arena == nullptr || local.busy || session.slot->pid != getpid()) {
+    return;
+  }
+  const KeepErrno keep_errno;
+  recorder_is_listening(*arena);
+  end_process(*arena);
+  mapped_arena = nullptr;
+  if (wait_for_files) {
+    wait_for_recorder_files(*arena);
+  } else {
+    shared::ring_doorbell(*arena);
+  }
+  if (leaving == Leaving::to_go_on) {
+    munmap(arena, sizeof *arena);
+  }
+}
+
+void note_sudden_exit() {
+  const Busy busy;
+  const shared::Arena* arena = current_arena();
+  // The child of a vfork sees its parent's session.
+  if (arena != nullptr && session.slot->pid == getpid()) {
+    note_end(*arena);
+  }
+}
+
+bool has_joined() {
+  return mapped_arena != nullptr;
+}
+
+void install_fork_handlers() {
+  pthread_atfork(prepare_fork, nullptr, continue_in_child);
+}
+
+}  // namespace pprofkit::runtime

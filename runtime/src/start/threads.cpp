@@ -1,0 +1,148 @@
+#include "start/threads.hpp"
+
+#include "context/labels.hpp"
+#include "context/states.hpp"
+#include "context/tasks.hpp"
+#include "context/timeline.hpp"
+#include "core/modules.hpp"
+#include "cpu/cpu_sampler.hpp"
+#include "cpu/sampling_signal.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+pthread_key_t exit_key;
+pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+
+void end_thread(void* argument) {
+  Thread& thread = *static_cast<Thread*>(argument);
+  // Go round once more, so that the program's own key destructors are still profiled.
+  if (!thread.exit_postponed) {
+    thread.exit_postponed = true;
+    pthread_setspecific(exit_key, &thread);
+    return;
+  }
+  end_tasks_after(thread, 0);
+  end_states(thread);
+  set_open_during(thread, 0);
+
+  const Busy busy;
+  close_meters(thread);
+  local.ended = true;
+  local.thread = nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  {
+    const Lock registry(registry_mutex);
+    if (shared::Arena* arena = current_arena()) {
+      close_thread_slot(*arena, thread);
+    }
+    stop_cpu_timer(thread);
+    unlink_thread(thread);
+  }
+  free_thread(thread);
+}
+
+}  // namespace
+
+void open_thread_slot(shared::Arena& arena, Thread& thread) {
+  shared::ThreadSlot* slot = claim_slot(arena, arena.threads, arena.threads_ever_used);
+  thread.slot = slot;
+  if (slot == nullptr) {
+    arena.count(shared::Drop::threads);
+    return;
+  }
+  const bool starting = current_arena() != nullptr && thread.entry != nullptr;
+  restart_cpu_account(thread, starting ? 0 : read_thread_cpu(thread.tid));
+  restart_timeline(arena, thread);
+  thread.events.open(slot->events);
+  thread.samples.open(slot->samples);
+  slot->process = static_cast<std::uint32_t>(session.slot - arena.processes);
+  slot->tid = thread.tid;
+  slot->start_ticks = shared::read_ticks(arena.settings.use_cycle_counter);
+  slot->origin = thread.origin;
+  slot->labels_address = reinterpret_cast<std::uintptr_t>(&thread.labels);
+  if (thread.local == &local) {
+    refresh_thread_name(thread);
+  }
+  ++arena.live_threads;
+  slot->state.store(shared::SlotState::live, std::memory_order_release);
+}
+
+void close_thread_slot(shared::Arena& arena, Thread& thread) {
+  stop_cpu_timer(thread);
+  if (thread.slot == nullptr) {
+    return;
+  }
+  shared::LabelSet labels;
+  clear_labels(labels);
+  // Another thread's labels may be changing.
+  if (thread.local == &local) {
+    refresh_thread_name(thread);
+    copy_labels(labels, thread.labels);
+  }
+  shared::Frame entry = reinterpret_cast<std::uintptr_t>(thread.entry);
+  const std::size_t frame_count = entry != 0 ? 1 : 0;
+  encode_frames(arena, &entry, frame_count);
+  const std::int64_t unsampled = arena.paused() ? 0 : unsampled_cpu(thread);
+  {
+    const Lock lock(process_mutex);
+    process_stream.write_sample(arena, Priority::essential, shared::RecordType::thread_end,
+                                {slot_number(arena, thread), unsampled, labels, &entry, frame_count});
+  }
+  // Its cells' chunks will be reused like any others: see Arena::take_chunk.
+  for (const std::atomic<shared::ChunkId>& page : thread.slot->sites.pages) {
+    if (const shared::ChunkId id = page.load(relaxed)) {
+      arena.chunks[id].committed.store(0, std::memory_order_release);
+    }
+  }
+  thread.slot->state.store(shared::SlotState::ended, std::memory_order_release);
+  thread.slot = nullptr;
+}
+
+void begin_thread(Thread& thread) {
+  const KeepErrno keep_errno;
+  const Busy busy;
+  pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, end_thread); });
+  pthread_setspecific(exit_key, &thread);
+  thread.local = &local;
+  thread.tid = gettid();
+  local.next_heap_sample.store(0, relaxed);
+  open_sampling_signal();
+
+  const Lock registry(registry_mutex);
+  link_thread(thread);
+  shared::Arena* arena = current_arena();
+  if (arena != nullptr) {
+    open_thread_slot(*arena, thread);
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  local.thread = &thread;
+  if (arena != nullptr) {
+    start_cpu_timer(*arena, thread);
+  }
+}
+
+Thread* adopt_foreign_thread() {
+  if (local.ended || local.busy.load(relaxed)) {
+    return nullptr;
+  }
+  Thread* thread = allocate_thread();
+  if (thread != nullptr) {
+    clear_labels(thread->labels);
+    begin_thread(*thread);
+  }
+  return thread;
+}
+
+void reset_threads_in_child() {
+  forget_threads();
+  reset_meters_in_child();
+  if (Thread* thread = local.thread) {
+    thread->tid = gettid();
+    thread->slot = nullptr;
+    thread->cpu = {};  // Timers are not inherited.
+    link_thread(*thread);
+  }
+}
+
+}  // namespace pprofkit::runtime
