@@ -2,19 +2,22 @@
 //
 // A profiled and an unprofiled server take turns under load, so that a machine that drifts slows both alike.
 
-#include <httplib.h>
-
+#include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <csignal>
 #include <fstream>
 #include <iostream>
 #include <numeric>
 #include <span>
+#include <thread>
 
 #include <fmt/core.h>
 
 #include "base/format.hpp"
 #include "base/table.hpp"
-#include "serve/stand_in.hpp"
+#include "export/stand_in.hpp"
+#include "net/client.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit {
@@ -109,13 +112,14 @@ class Scraper {
  public:
   Scraper(int port, int seconds)
       : thread_([this, port, seconds](const std::stop_token& stop) {
-          httplib::Client client("127.0.0.1", port);
-          client.set_read_timeout(seconds + 3);
+          net::HttpClient client;
           while (!stop.stop_requested()) {
             for (const std::string& path :
                  {std::string("allocs"), fmt::format("profile?seconds={}", seconds)}) {
-              const httplib::Result result = client.Get("/debug/pprof/" + path);
-              ++(result && result->status == 200 ? answered : failed);
+              const net::Answer answer =
+                  client.send({.url = fmt::format("http://127.0.0.1:{}/debug/pprof/{}", port, path),
+                               .timeout = std::chrono::seconds(seconds + 3)});
+              ++(!answer.failure && answer.status == 200 ? answered : failed);
             }
           }
         }) {}

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
-
 pprofkit_add_test(report_test
   SOURCES
     check_test.cpp
@@ -13,6 +10,6 @@ pprofkit_add_test(report_test
     reports.cpp
     sources_test.cpp
     statistics_test.cpp
-  LIBRARIES pprofkit_report PkgConfig::HTTPLIB
+  LIBRARIES pprofkit_report pprofkit_net
   DEPENDS pprofkit
   TIMEOUT 900)

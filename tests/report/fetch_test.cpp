@@ -1,7 +1,4 @@
-#include <httplib.h>
-
-#include <thread>
-
+#include "net/server.hpp"
 #include "report/reports.hpp"
 
 namespace pprofkit::test {
@@ -11,60 +8,34 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-// On a loopback port of its own, until it is destroyed.
-class Site {
- public:
-  explicit Site(httplib::Server& server) : server_(server) {
-    server.Get("/debug/pprof/profile", [](const httplib::Request& request, httplib::Response& response) {
-      const std::string stack = "seconds=" + request.get_param_value("seconds") + ";as " +
-                                request.get_header_value("Authorization");
-      response.set_content(encode_pprof(cpu_profile({{stack}})), "application/octet-stream");
-    });
-    server.Get("/moved", [](const auto&, httplib::Response& response) {
-      response.set_redirect("/debug/pprof/profile");
-    });
-    server.Get("/to", [](const httplib::Request& request, httplib::Response& response) {
-      response.set_redirect(request.has_param("place") ? request.get_param_value("place") : "/to");
-    });
-    server.Get("/trace", [](const auto&, httplib::Response& response) {
-      response.set_content(read_file(source_dir() / "tests/fuzz/corpus/trace/one-of-everything"),
-                           "application/octet-stream");
-    });
-    server.Get("/busy", [](const auto&, httplib::Response& response) {
-      response.status = 500;
-      response.set_content("a profile is already running\n", "text/plain");
-    });
-    server.Get("/pprof/heap", [](const auto&, httplib::Response& response) {
-      response.set_content(
-          "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x11 0x21\nMAPPED_LIBRARIES:\n",
-          "text/plain");
-    });
-    server.Post("/pprof/symbol", [](const httplib::Request& request, httplib::Response& response) {
-      response.set_content(request.body == "0x10+0x20" ? "0x10\t_ZN2db3getEv\n0x20 main\n" : "",
-                           "text/plain");
-    });
-    address = "127.0.0.1:" + std::to_string(server.bind_to_any_port("127.0.0.1"));
-    thread_ = std::thread([&server] { server.listen_after_bind(); });
-    EXPECT_TRUE(eventually([&] { return server.is_running(); }));
-  }
-  Site(const Site&) = delete;
-  Site& operator=(const Site&) = delete;
-  ~Site() {
-    server_.stop();
-    thread_.join();
-  }
+net::HttpResponse site_page(const net::HttpRequest& request) {
+  const auto redirect = [](const std::string& to) {
+    return net::HttpResponse{.status = 302, .headers = {{"Location", to}}};
+  };
+  const std::string stack =
+      "seconds=" + request.parameters.get("seconds") + ";as " + request.headers.get("Authorization");
+  const std::map<std::string, net::HttpResponse> pages{
+      {"/debug/pprof/profile", {.body = encode_pprof(cpu_profile({{stack}}))}},
+      {"/moved", redirect("/debug/pprof/profile")},
+      {"/to", redirect(request.parameters.contains("place") ? request.parameters.get("place") : "/to")},
+      {"/trace", {.body = read_file(source_dir() / "tests/fuzz/corpus/trace/one-of-everything")}},
+      {"/busy", {.status = 500, .body = "a profile is already running\n"}},
+      {"/pprof/heap",
+       {.body = "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @ 0x11 0x21\nMAPPED_LIBRARIES:\n"}},
+      {"/pprof/symbol", {.body = request.body == "0x10+0x20" ? "0x10\t_ZN2db3getEv\n0x20 main\n" : ""}}};
+  return pages.at(request.path);
+}
 
-  std::string address;
+struct Site {
+  explicit Site(const net::TlsIdentity& tls = {}) : server({}, site_page, tls) { server.start(); }
 
- private:
-  httplib::Server& server_;
-  std::thread thread_;
+  net::HttpServer server;
+  std::string address = "127.0.0.1:" + std::to_string(server.port());
 };
 
 class Fetch : public ReportTest {
  protected:
-  httplib::Server server;
-  Site site{server};
+  Site site;
   std::string origin = "http://" + site.address;
 };
 
@@ -83,8 +54,7 @@ TEST_F(Fetch, FollowsRedirects) {
 }
 
 TEST_F(Fetch, APasswordFollowsARedirectOnlyOnItsOwnServer) {
-  httplib::Server other;
-  const Site elsewhere(other);
+  const Site elsewhere;
   const std::string login = "http://user:secret@" + site.address;
   EXPECT_THAT(report({"--folded", login + "/moved"}), HasSubstr("as Basic"));
   EXPECT_THAT(report({"--folded", login + "/to?place=http://" + elsewhere.address + "/moved"}),
@@ -127,10 +97,18 @@ TEST_F(Fetch, AsksTheServerForMissingNames) {
 }
 
 TEST_F(Fetch, GivesUpOnAServerThatNeverAnswers) {
-  httplib::Server silent;
-  const std::string port = std::to_string(silent.bind_to_any_port("127.0.0.1"));
-  EXPECT_THAT(error_of_report({"--timeout=0.2", "http://127.0.0.1:" + port}),
-              HasSubstr(":" + port + "/debug/pprof/profile: "));
+  const net::HttpServer never_started({}, site_page);
+  EXPECT_THAT(error_of_report({"--timeout=0.2", never_started.url()}),
+              HasSubstr(never_started.url() + "/debug/pprof/profile: "));
+}
+
+TEST_F(Fetch, UsesNoProxyAndFollowsNoRedirectToAFile) {
+  const auto result = base::run_process(
+      {.arguments = {pprofkit_program(), "report", origin},
+       .environment = {{"http_proxy", "invalid://proxy"}, {"no_proxy", ""}, {"NO_PROXY", ""}}});
+  EXPECT_THAT(result.output, HasSubstr("10ms total")) << result.errors;
+  const std::string file = save("cpu.pprof", cpu_profile({{"main"}}));
+  EXPECT_THAT(error_of_report({origin + "/to?place=file://" + file}), HasSubstr("answered 302"));
 }
 
 TEST_F(Fetch, HttpsNeedsATrustedCertificate) {
@@ -139,8 +117,7 @@ TEST_F(Fetch, HttpsNeedsATrustedCertificate) {
              "-days", "2", "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
              "key", "-out", "certificate"},
             folder.path());
-  httplib::SSLServer secure((folder / "certificate").c_str(), (folder / "key").c_str());
-  const Site secure_site(secure);
+  const Site secure_site({read_file(folder / "certificate"), read_file(folder / "key")});
   const std::string url = "https://" + secure_site.address;
   EXPECT_THAT(error_of_report({url}), HasSubstr("certificate is not trusted"));
   const auto trusted = base::run_process({.arguments = {pprofkit_program(), "report", url},

@@ -5,14 +5,14 @@
 #include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_options.hpp"
-#include "serve/push/push_files.hpp"
+#include "export/push/push_files.hpp"
 
 namespace pprofkit::cli {
 namespace {
 
 struct PushArguments {
-  serve::PushOptions push{.patience = std::chrono::seconds(20)};
-  serve::PushFilesOptions files;
+  exports::PushOptions push{.patience = std::chrono::seconds(20)};
+  exports::PushFilesOptions files;
 };
 
 int run_push(const PushArguments& arguments) {
@@ -23,15 +23,15 @@ int run_push(const PushArguments& arguments) {
     throw UsageError("give either profiles or --spool");
   }
   std::set<std::string> said;
-  const serve::Warn warn = [&](const std::string& message) {
+  const exports::Warn warn = [&](const std::string& message) {
     if (said.insert(message).second) {
       base::print_warning(message);
     }
   };
   if (arguments.files.inputs.empty()) {
-    serve::push_spool(arguments.push, std::cout, warn);
+    exports::push_spool(arguments.push, std::cout, warn);
   } else {
-    serve::push_files(arguments.push, arguments.files, std::cout, warn);
+    exports::push_files(arguments.push, arguments.files, std::cout, warn);
   }
   return 0;
 }
@@ -40,7 +40,7 @@ int run_push(const PushArguments& arguments) {
 
 Command push_command() {
   auto arguments = std::make_shared<PushArguments>();
-  serve::PushOptions& push = arguments->push;
+  exports::PushOptions& push = arguments->push;
   std::vector<Option> options = upload_options(push, "");
   options.insert(options.begin(), {.name = "url",
                                    .value_name = "URL",

@@ -10,7 +10,7 @@ namespace {
 
 struct RecordArguments {
   record::Options options;
-  serve::ServiceOptions services;
+  exports::ServiceOptions services;
   bool has_trace_size = false;
 };
 
@@ -141,12 +141,12 @@ int run_record(const RecordArguments& arguments) {
   if (!options.throttle && !arguments.has_trace_size) {
     options.max_trace_bytes = INT64_MAX;
   }
-  const serve::ServiceOptions& services = arguments.services;
+  const exports::ServiceOptions& services = arguments.services;
   if (options.modes.empty() && services.any()) {
     options.modes = {run::Mode::cpu, run::Mode::mem};
   }
   return record::record(options, [&](record::LiveRecording& recording, const std::filesystem::path& folder) {
-    return serve::make_services(services, folder, recording);
+    return exports::make_services(services, folder, recording);
   });
 }
 

@@ -15,7 +15,7 @@ std::string variable_for(const std::string& name) {
   return variable;
 }
 
-void add_labels(serve::PushOptions& push, const std::string& text) {
+void add_labels(exports::PushOptions& push, const std::string& text) {
   std::string key;
   for (const std::string& part : base::split(text, ',')) {
     const std::size_t equals = part.find('=');
@@ -30,11 +30,11 @@ void add_labels(serve::PushOptions& push, const std::string& text) {
   }
 }
 
-serve::PushApi parse_api(const std::string& text) {
+exports::PushApi parse_api(const std::string& text) {
   if (text != "push" && text != "ingest") {
     throw Error("expected push or ingest, not '" + text + "'");
   }
-  return text == "push" ? serve::PushApi::push : serve::PushApi::ingest;
+  return text == "push" ? exports::PushApi::push : exports::PushApi::ingest;
 }
 
 void append(std::vector<Option>& options, const std::string& group, std::vector<Option> more) {
@@ -49,7 +49,7 @@ void append(std::vector<Option>& options, const std::string& group, std::vector<
 
 }  // namespace
 
-std::vector<Option> upload_options(serve::PushOptions& push, const std::string& prefix) {
+std::vector<Option> upload_options(exports::PushOptions& push, const std::string& prefix) {
   push.password = base::environment_variable("PPROFKIT_PUSH_PASSWORD").value_or("");
   push.token = base::environment_variable("PPROFKIT_PUSH_TOKEN").value_or("");
   std::vector<Option> options{
@@ -105,9 +105,9 @@ std::vector<Option> upload_options(serve::PushOptions& push, const std::string& 
   return options;
 }
 
-std::vector<Option> service_options(serve::ServiceOptions& services) {
-  serve::ListenOptions& listen = services.listen;
-  serve::PushOptions& push = services.push;
+std::vector<Option> service_options(exports::ServiceOptions& services) {
+  exports::ListenOptions& listen = services.listen;
+  exports::PushOptions& push = services.push;
   listen.token = base::environment_variable("PPROFKIT_LISTEN_TOKEN").value_or("");
   std::vector<Option> options;
   append(
@@ -115,7 +115,7 @@ std::vector<Option> service_options(serve::ServiceOptions& services) {
       {{.name = "listen",
         .value_name = "HOST:PORT",
         .help = "Serve /debug/pprof/. :PORT is loopback, and port 0 is any free one.",
-        .target = [&listen](const std::string& text) { listen.address = serve::parse_listen_address(text); }},
+        .target = [&listen](const std::string& text) { listen.address = net::parse_listen_address(text); }},
        {.name = "listen-token-file",
         .value_name = "FILE",
         .help = "Require the bearer token in this file, or else the one in PPROFKIT_LISTEN_TOKEN. Needed "

@@ -6,9 +6,9 @@
 #include "cli/commands.hpp"
 #include "cli/profile_options.hpp"
 #include "report/output.hpp"
-#include "serve/viewer_server.hpp"
 #include "viewer/load.hpp"
 #include "viewer/page.hpp"
+#include "viewer/server.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 struct ViewArguments {
   viewer::Inputs inputs;
-  serve::ViewerOptions serving;
+  viewer::ViewerOptions serving;
   bool serve = false;
   fs::path output;
 };
@@ -49,7 +49,7 @@ int run_view(ViewArguments& arguments) {
     }
   }
   arguments.serving.no_browser |= !is_terminal;
-  serve::serve_viewer(inputs, arguments.serving);
+  viewer::serve_viewer(inputs, arguments.serving);
   return 0;
 }
 

@@ -56,6 +56,9 @@ class Service {
  public:
   virtual ~Service() = default;
 
+  // Called once the program has started, and so can inherit no more descriptors.
+  virtual void start() {}
+
   // Called once, when every sample has been read: deliver what is left, within a bounded time.
   virtual void finish() = 0;
 };

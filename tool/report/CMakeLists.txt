@@ -1,6 +1,5 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
 add_library(pprofkit_report STATIC
   callgrind_format.cpp
@@ -34,4 +33,4 @@ add_library(pprofkit_report STATIC
   trace_conversion.cpp
   view.cpp)
 target_link_libraries(pprofkit_report PUBLIC pprofkit_run pprofkit_base pprofkit_symbolize pprofkit_trace)
-target_link_libraries(pprofkit_report PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+target_link_libraries(pprofkit_report PRIVATE nlohmann_json::nlohmann_json pprofkit_net)

@@ -14,16 +14,18 @@ add_custom_command(
   VERBATIM)
 
 add_library(pprofkit_viewer STATIC
+  browser.cpp
   call_graph.cpp
   encode.cpp
   files.cpp
   load.cpp
   page.cpp
   samples.cpp
+  server.cpp
   shrink.cpp
   sources.cpp
   tables.cpp
   timeline.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/empty_page.cpp")
 target_link_libraries(pprofkit_viewer PUBLIC pprofkit_report pprofkit_run pprofkit_trace)
-target_link_libraries(pprofkit_viewer PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_link_libraries(pprofkit_viewer PRIVATE pprofkit_net nlohmann_json::nlohmann_json OpenSSL::Crypto)

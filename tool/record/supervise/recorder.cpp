@@ -70,6 +70,9 @@ class Recorder {
   int run() {
     start();
     raise_file_limit();
+    for (const std::unique_ptr<Service>& service : services_) {
+      service->start();
+    }
     {
       Snapshots snapshots(options_, recording_, output_);
       follow(snapshots);
