@@ -18,8 +18,8 @@ jobs:
         image: ["debian:12", "ubuntu:24.04"]
     container:
       image: ${{ matrix.image }}
-      # Tests leave daemons behind on purpose, and something must reap them.
-      options: --init
+      # Tests leave daemons behind on purpose, and something must reap them. One mounts a small disk of its own.
+      options: --init --security-opt seccomp=unconfined --security-opt apparmor=unconfined --cap-add SYS_ADMIN
     steps:
       # Without git, the checkout is a plain archive and the linters find no files.
       - name: Install git
@@ -28,4 +28,5 @@ jobs:
           apt-get install -y -qq --no-install-recommends git ca-certificates
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -128,7 +128,6 @@ TEST(Program, AClosedPipeIsQuietAndAFullDiskIsNot) {
 }
 
 TEST(Program, GroffReadsTheManualWithoutWarnings) {
-  SKIP_WITHOUT_PROGRAM("groff");
   const auto result = test::run(
       {"groff", "-man", "-Tascii", "-P-cbou", "-ww", test::build_dir() / "share/man/man1/pprofkit.1"});
   EXPECT_EQ(result.errors, "");
@@ -150,7 +149,6 @@ TEST(Completion, Bash) {
 }
 
 TEST(Completion, Fish) {
-  SKIP_WITHOUT_PROGRAM("fish");
   EXPECT_THAT(
       test::output_of({"fish", "--no-config", "-c",
                        "source $argv[1]; complete -C 'pprofkit pu'; complete -C 'pprofkit push --api in'",
@@ -159,7 +157,6 @@ TEST(Completion, Fish) {
 }
 
 TEST(Completion, Zsh) {
-  SKIP_WITHOUT_PROGRAM("zsh");
   // Completion works only in a line editor, so this types into one.
   const std::string script = R"(zmodload zsh/zpty
     zpty shell zsh -f

@@ -28,7 +28,6 @@ foreach(topic IN LISTS topics)
       COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" "${PROJECT_BINARY_DIR}" ${topic} ${name})
     set_tests_properties(cmake.${topic}.${name} PROPERTIES
       ENVIRONMENT_MODIFICATION "PATH=path_list_append:${cmake_folder}"
-      SKIP_RETURN_CODE 77
       TIMEOUT 1800)
   endforeach()
 endforeach()

@@ -41,7 +41,6 @@ END
 }
 
 test_pkg_config_links_the_runtime_into_a_c_program() {
-  require_program pkg-config
   write main.c <<'END'
 #include <pprofkit/pprofkit.h>
 int main(void) {
@@ -58,7 +57,6 @@ END
 }
 
 test_the_archive_and_the_debian_package_work_where_they_are_unpacked() {
-  require_program dpkg-shlibdeps
   succeeds cpack --config "$own_build/CPackConfig.cmake" -B packages
   succeeds dpkg-deb --field packages/*.deb Depends
   says libclang-cpp

@@ -31,7 +31,7 @@ only_what_is_affected_is_rebuilt() {
   equal "$(recompiled_by pprof-trace)" one.c.o
   equal "$(hits app/trace one) $(hits app/trace two)" "null 1"
 
-  equal "$(recompiled_by prep-pprof-mem)" ""
+  holds -z "$(recompiled_by prep-pprof-mem)"
   holds ! build/pprof/_twin/app -nt marker
 
   printf 'add_executable(added work.c)\nprofiling_add(added)\n' >>src/CMakeLists.txt

@@ -19,15 +19,6 @@ fail() {
   exit 1
 }
 
-skip() {
-  echo "Skipped: $*"
-  exit 77
-}
-
-require_program() {
-  command -v "$1" >/dev/null || skip "$1 is not installed"
-}
-
 # Prints the path of clang or clang++, whatever its version suffix.
 find_clang() {
   compgen -c "$1" | grep -E "^${1//+/\\+}(-[0-9]+)?$" | sort -V | tail -n 1 | xargs -r which
@@ -56,7 +47,9 @@ never_says() {
   ! log_has "$1" || fail "the output has: $1"
 }
 
+# Two commands that both print nothing prove nothing, so for that there is `holds -z`.
 equal() {
+  [ -n "$2" ] || fail "nothing to compare '$1' with"
   [ "$1" = "$2" ] || fail "got '$1', expected '$2'"
 }
 
@@ -131,7 +124,7 @@ make_repository() {
 
 # The name, contents and time of each file, apart from profiling's own.
 fingerprint() {
-  find "$@" -name pprof -prune -o -name '.ninja_*' -o -type f -printf '%p %T@ ' -exec cksum {} \; | sort
+  find "$@" -name pprof -prune -o -name '.ninja_*' -o -type f -printf '%p %T@ ' -exec cksum {} \; | sort | grep .
 }
 
 rm -rf "$scratch"

@@ -90,7 +90,6 @@ test_a_server_that_ignores_the_request_to_stop_is_killed() {
 }
 
 test_ctrl_c_on_a_terminal_stops_the_server_and_keeps_the_profile() {
-  require_program script
   server_project ARGS serve @PORT@
   build prep-pprof-trace
   {

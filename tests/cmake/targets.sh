@@ -190,7 +190,6 @@ test_the_twin_follows_the_job_count_of_ninja() {
 }
 
 test_on_a_terminal_the_page_is_served_and_the_browser_opened() {
-  require_program script
   project C <<<'add_executable(app work.c)'
   configure
   write browser <<END

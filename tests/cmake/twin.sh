@@ -3,10 +3,9 @@
 
 # features_work GENERATOR gcc|clang: through a preset, a toolchain file and ccache.
 features_work() {
-  require_program ccache
   local c=gcc cxx=g++ threads=3
   if [ "$2" = clang ]; then
-    c=$(find_clang clang) || skip "clang is not installed"
+    c=$(find_clang clang) || fail "clang is not installed"
     cxx=$(find_clang clang++)
     # Its OpenMP library conflicts with other packages, and is often absent.
     "$c" -fopenmp -o openmp "$here/programs/work.c" 2>/dev/null || threads=1
@@ -31,9 +30,9 @@ END
   says "threads=$threads sum=1114"
   equal "$(run_field app/trace '[.probes[] | "\(.name)=\(.hits)"] | sort | join(" ")')" \
     "from_dependency=1 from_generator=1 in_parallel=$threads shapes::cube=1 shapes::square=2 shapes::twice=3 write_source=0"
-  equal "$(find build/pprof/_twin -name run.json)" ""
+  holds -z "$(find build/pprof/_twin -name run.json)"
   holds -d ccache
-  equal "$(find build -name pprof -prune -o \( -name '*.o' -o -name app \) -print)" ""
+  holds -z "$(find build -name pprof -prune -o \( -name '*.o' -o -name app \) -print)"
 }
 
 test_hard_features_with_make_and_gcc() { features_work "Unix Makefiles" gcc; }
@@ -251,7 +250,7 @@ test_stripped_and_static_programs_get_a_twin_with_names() {
 }
 
 test_the_program_keeps_its_own_allocator() {
-  echo 'int main(void) { return 0; }' | cc -x c - -o probe -ljemalloc || skip "jemalloc is not installed"
+  echo 'int main(void) { return 0; }' | cc -x c - -o probe -ljemalloc || fail "jemalloc is not installed"
   project C <<<'add_executable(app work.c)
                 target_link_libraries(app -Wl,--as-needed jemalloc)'
   configure -G Ninja

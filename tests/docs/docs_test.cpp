@@ -128,15 +128,17 @@ bool has_heading(const fs::path& page, const std::string& anchor) {
 
 TEST(Docs, LinksLeadSomewhere) {
   const std::regex link(R"(\]\(([\w./-]*)(#([\w-]+))?\))");
+  int links = 0;
   for (const fs::path& page : pages()) {
     const std::string text = read_file(page);
     for (std::sregex_iterator match(text.begin(), text.end(), link); match != std::sregex_iterator();
-         ++match) {
+         ++match, ++links) {
       const fs::path target = match->length(1) != 0 ? page.parent_path() / match->str(1) : page;
       EXPECT_TRUE(fs::exists(target) && (match->length(3) == 0 || has_heading(target, match->str(3))))
           << page << match->str();
     }
   }
+  EXPECT_GT(links, 20);
 }
 
 }  // namespace

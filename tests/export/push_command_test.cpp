@@ -229,7 +229,6 @@ TEST_F(Push, CredentialsComeFromVariablesOrFilesAndAreNeverShown) {
 }
 
 TEST_F(Push, HttpsNeedsATrustedCertificateForThatHost) {
-  SKIP_WITHOUT_PROGRAM("openssl");
   const std::string file = save(cpu_profile(1));
   serve_https("DNS:elsewhere.invalid");
   EXPECT_THAT(push({"--ca-file", folder_ / "certificate", file}).errors, HasSubstr("matches target host"));
@@ -243,7 +242,6 @@ TEST_F(Push, HttpsNeedsATrustedCertificateForThatHost) {
 }
 
 TEST_F(Push, CertificatesAreReadAgainAfterAFailure) {
-  SKIP_WITHOUT_PROGRAM("openssl");
   serve_https("IP:127.0.0.1");
   const std::filesystem::path trusted = folder_.write("trusted", read_file(folder_ / "certificate"));
   serve_https("IP:127.0.0.1");

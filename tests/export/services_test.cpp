@@ -225,8 +225,6 @@ TEST_F(Services, TheProgramInheritsNoSocketFromTheUploadsThatWaitedForIt) {
 }
 
 TEST_F(Services, OutsideReadersOpenEveryEndpoint) {
-  SKIP_WITHOUT_GO_PPROF();
-  SKIP_WITHOUT_TRACE_QUERY();
   ::setenv("PPROF_TMPDIR", folder_.path().c_str(), 1);
   command_.environment = {{"PPROFKIT_LISTEN_TOKEN", "t0ken"}};
   listen("--mode cpu,mem,wall,trace");

@@ -40,7 +40,6 @@ TEST_F(Command, ListsWhatWouldMatchAndWritesNothing) {
 }
 
 TEST_F(Command, PrintsADiffThatPatchAccepts) {
-  SKIP_WITHOUT_PROGRAM("patch");
   folder.write("edits.diff", instrument({"diff", "-p", "build", "--functions", "db::*"}).output);
   output_of({"patch", "-p0", "-i", "edits.diff"}, folder.path());
   EXPECT_EQ(read_file(folder / "src/main.cpp"),

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <pprofkit/profile/parse.hpp>
 
+#include "base/environment.hpp"
+
 namespace pprofkit::test {
 namespace {
 
@@ -36,10 +38,9 @@ testing::AssertionResult contains(const std::string& text, const std::string& pa
 }
 
 void Project::SetUp() {
-  if (is_clang() && has_program("clang-" PPROFKIT_LLVM_VERSION_MAJOR)) {
+  if (is_clang() && base::find_program("clang-" PPROFKIT_LLVM_VERSION_MAJOR)) {
     suffix_ = "-" PPROFKIT_LLVM_VERSION_MAJOR;
   }
-  SKIP_WITHOUT_PROGRAM(cxx().front());
 }
 
 Words Project::cc() const {

@@ -8,7 +8,6 @@ namespace {
 class Rebuild : public Project {
  protected:
   void SetUp() override {
-    SKIP_WITHOUT_PROGRAM(GetParam());
     selection = {"--selection", "selection.json"};
     write("shared.h", "int a(int);\nint b(void);\nstatic inline int shared(void) { return 0; }\n");
     write("a.c", "#include \"shared.h\"\nint a(int n) { return n + shared(); }\n");

@@ -186,7 +186,6 @@ TEST_F(Check, MarkdownAndJsonKeepNamesAsText) {
   EXPECT_THAT(check({"--markdown", "--base=old", "odd"}).output,
               AllOf(testing::StartsWith("**FAIL"), HasSubstr("| new | "),
                     HasSubstr("| self | `` operator\\|`<b>\\n `` |\n")));
-  SKIP_WITHOUT_PROGRAM("jq");
   check({"--json", "-o", "out", "--base=old", "odd"});
   EXPECT_EQ(output_of({"jq", "-r", R"(.passed, (.rows[] | select(.verdict == "regression") | .name))",
                        folder / "out"}),

@@ -112,7 +112,6 @@ TEST_F(Fetch, UsesNoProxyAndFollowsNoRedirectToAFile) {
 }
 
 TEST_F(Fetch, HttpsNeedsATrustedCertificate) {
-  SKIP_WITHOUT_PROGRAM("openssl");
   output_of({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
              "-days", "2", "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
              "key", "-out", "certificate"},

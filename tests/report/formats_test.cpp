@@ -67,7 +67,6 @@ TEST_F(Formats, ProtoHoldsOnlyWhatTheFiltersLeave) {
 }
 
 TEST_F(Formats, GraphvizDrawsTheGraph) {
-  SKIP_WITHOUT_PROGRAM("dot");
   EXPECT_THAT(report({"--svg", "cpu.pprof"}), AllOf(HasSubstr("<svg"), HasSubstr(">walk</text>")));
   EXPECT_THAT(report({"--png", "cpu.pprof"}), StartsWith("\x89PNG"));
   report({"-o", "graph.pdf", "cpu.pprof"});
@@ -89,7 +88,6 @@ TEST_F(Formats, WithoutGraphvizOnlyDrawingFailsAndAnEarlierFileStays) {
 }
 
 TEST_F(Formats, CallgrindAnnotateFindsTheSameTotal) {
-  SKIP_WITHOUT_PROGRAM("callgrind_annotate");
   save("odd.pprof", cpu_profile({{"main;a;a;b+a", 3}, {"", 2}, {"(1) x;b", 5}}));
   report({"--callgrind", "-o", "out", "cpu.pprof", "odd.pprof"});
   EXPECT_EQ(callgrind_totals(folder / "out"),
@@ -153,7 +151,6 @@ TEST_F(OddNames, EveryTextFormatIsValidUtf8WithNoControlCharacters) {
 }
 
 TEST_F(OddNames, JsonGivesThemBackExactly) {
-  SKIP_WITHOUT_PROGRAM("jq");
   for (const auto& [format, query] :
        {std::pair("--json", ".nodes[].name"), {"--speedscope", ".shared.frames[].name"}}) {
     report({format, "-o", "out", "odd.pprof"});
@@ -165,12 +162,10 @@ TEST_F(OddNames, JsonGivesThemBackExactly) {
 }
 
 TEST_F(OddNames, SvgShowsThemAsText) {
-  SKIP_WITHOUT_PROGRAM("dot");
   const std::string svg = report({"--svg", "-o", "/dev/stdout", "odd.pprof"});
   EXPECT_THAT(svg, HasSubstr(">&lt;/script&gt;&lt;b&gt;&amp;lt;</text>"));
   EXPECT_THAT(svg, HasSubstr(">say &quot;hi&quot; \\N\\</text>"));
   EXPECT_THAT(svg, AllOf(Not(HasSubstr("<b>")), Not(HasSubstr("\uFFFF"))));
-  SKIP_WITHOUT_PROGRAM("xmllint");
   EXPECT_EQ(run({"xmllint", "--nonet", "--noout", folder.write("graph.svg", svg)}).status, 0);
 }
 
@@ -179,7 +174,6 @@ TEST_F(OddNames, FoldedStacksAndCallgrindKeepOneEntryForEach) {
   const Top again = top({"folded"});
   EXPECT_EQ(again.rows.size(), names.size());
   EXPECT_EQ(again.rows.at("</script><b>&lt:"), (Cost{1, 1}));
-  SKIP_WITHOUT_PROGRAM("callgrind_annotate");
   report({"--callgrind", "-o", "out", "odd.pprof"});
   EXPECT_EQ(callgrind_totals(folder / "out").second, names.size());
 }

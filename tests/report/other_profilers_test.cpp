@@ -11,12 +11,6 @@ using testing::Not;
 
 constexpr std::int64_t megabyte = 1 << 20;
 
-bool can_preload(const std::string& library) {
-  return base::run_process({.arguments = {"true"}, .environment = {{"LD_PRELOAD", library}}}).errors.empty();
-}
-
-#define SKIP_WITHOUT_LIBRARY(name) PPROFKIT_SKIP_UNLESS(can_preload(name), name " is not installed")
-
 class OtherProfilers : public ReportTest {
  protected:
   void build(const Arguments& compiler = {"g++"}) const {
@@ -42,8 +36,6 @@ class OtherProfilers : public ReportTest {
 class GperftoolsBuild : public OtherProfilers, public testing::WithParamInterface<Arguments> {};
 
 TEST_P(GperftoolsBuild, CpuProfileGetsNamesAndLines) {
-  SKIP_WITHOUT_LIBRARY("libprofiler.so.0");
-  SKIP_WITHOUT_PROGRAM(GetParam()[0]);
   build(GetParam());
   profile_cpu();
   EXPECT_EQ(try_report({"--text", "server", "ts.prof"}).errors, "");
@@ -61,8 +53,6 @@ INSTANTIATE_TEST_SUITE_P(, GperftoolsBuild,
                                          Arguments{"clang++-19", "-fuse-ld=lld"}));
 
 TEST_F(OtherProfilers, AFocusedGraphOfAMovedBinaryIsDrawn) {
-  SKIP_WITHOUT_LIBRARY("libprofiler.so.0");
-  SKIP_WITHOUT_PROGRAM("dot");
   build();
   profile_cpu();
   fs::rename(folder / "server", folder / "moved");
@@ -73,7 +63,6 @@ TEST_F(OtherProfilers, AFocusedGraphOfAMovedBinaryIsDrawn) {
 }
 
 TEST_F(OtherProfilers, ARebuiltOrDeletedBinaryIsNamedInAWarning) {
-  SKIP_WITHOUT_LIBRARY("libprofiler.so.0");
   build();
   profile_cpu();
   fs::rename(folder / "server", folder / "original");
@@ -89,7 +78,6 @@ TEST_F(OtherProfilers, ARebuiltOrDeletedBinaryIsNamedInAWarning) {
 }
 
 TEST_F(OtherProfilers, GperftoolsHeapProfileIsChargedToTheCallersOfMalloc) {
-  SKIP_WITHOUT_LIBRARY("libtcmalloc.so.4");
   build();
   profile_heap();
   const Top in_use = top({"--unit=B", "server", "ts.0001.heap"});
@@ -99,7 +87,6 @@ TEST_F(OtherProfilers, GperftoolsHeapProfileIsChargedToTheCallersOfMalloc) {
 }
 
 TEST_F(OtherProfilers, GperftoolsGrowthAndSampledHeapProfilesAreRead) {
-  SKIP_WITHOUT_LIBRARY("libtcmalloc.so.4");
   output_of(
       {"g++", "-g", source_dir() / "tests/report/programs/growth.cpp", "-l:libtcmalloc.so.4", "-o", "growth"},
       folder.path());
@@ -111,7 +98,6 @@ TEST_F(OtherProfilers, GperftoolsGrowthAndSampledHeapProfilesAreRead) {
 }
 
 TEST_F(OtherProfilers, JemallocHeapProfileIsChargedToTheCallersOfMalloc) {
-  SKIP_WITHOUT_LIBRARY("libjemalloc.so.2");
   build();
   // At this interval an object of a megabyte is certain to be sampled.
   run_server("libjemalloc.so.2", "MALLOC_CONF", "prof:true,prof_final:true,prof_prefix:je,lg_prof_sample:10");
@@ -123,14 +109,11 @@ TEST_F(OtherProfilers, JemallocHeapProfileIsChargedToTheCallersOfMalloc) {
       return;
     }
   }
-  GTEST_SKIP() << "this jemalloc was built without profiling";
+  FAIL() << "jemalloc is missing, or was built without profiling";
 }
 
 // The pprof in the go command names few C++ functions, so it gets both the bare addresses and our names.
 TEST_F(OtherProfilers, GperftoolsProfilesHaveTheValuesOfGoPprof) {
-  SKIP_WITHOUT_GO_PPROF();
-  SKIP_WITHOUT_LIBRARY("libprofiler.so.0");
-  SKIP_WITHOUT_LIBRARY("libtcmalloc.so.4");
   build({"g++", "-gdwarf-4"});
   profile_cpu();
   profile_heap();
@@ -143,8 +126,6 @@ TEST_F(OtherProfilers, GperftoolsProfilesHaveTheValuesOfGoPprof) {
 }
 
 TEST_F(OtherProfilers, GperftoolsOwnPprofCountsTheSameSamples) {
-  SKIP_WITHOUT_PROGRAM("google-pprof");
-  SKIP_WITHOUT_LIBRARY("libprofiler.so.0");
   build();
   profile_cpu();
   const std::string theirs = output_of({"google-pprof", "--text", "server", "ts.prof"}, folder.path());

@@ -1,4 +1,4 @@
-
+#include <re2/re2.h>
 
 #include "report/reference.hpp"
 #include "report/view.hpp"
@@ -29,7 +29,6 @@ class PublicProfiles : public ReportTest, public testing::WithParamInterface<con
 
 TEST_P(PublicProfiles, HaveTheValuesOfGoPprof) {
   SKIP_WITHOUT_SHARED("profiles");
-  SKIP_WITHOUT_GO_PPROF();
   for (const fs::path& file : profiles_in(GetParam())) {
     expect_same_as_go_pprof({file});
   }
@@ -38,7 +37,6 @@ TEST_P(PublicProfiles, HaveTheValuesOfGoPprof) {
 // Elsewhere a file may lie in two binaries and on one stack, which pprof counts twice. In these none does.
 TEST_P(PublicProfiles, HaveTheFilesOfGoPprof) {
   SKIP_WITHOUT_SHARED("profiles");
-  SKIP_WITHOUT_GO_PPROF();
   for (const fs::path& file : profiles_in(GetParam())) {
     const profile::Profile profile = profile::decode_pprof(report({"--proto", file}));
     expect_same_top_as_go_pprof({"-files", exact_unit(profile.sample_types[profile.default_column()]), file});
@@ -47,7 +45,6 @@ TEST_P(PublicProfiles, HaveTheFilesOfGoPprof) {
 
 TEST_P(PublicProfiles, HaveTheSameTotalInCallgrindAnnotate) {
   SKIP_WITHOUT_SHARED("profiles");
-  SKIP_WITHOUT_PROGRAM("callgrind_annotate");
   for (const fs::path& file : profiles_in(GetParam())) {
     const std::int64_t total = report::make_view(profile::decode_pprof(report({"--proto", file})), {}).total;
     report({"--callgrind", "-o", "out", file});
@@ -57,7 +54,6 @@ TEST_P(PublicProfiles, HaveTheSameTotalInCallgrindAnnotate) {
 
 TEST_P(PublicProfiles, ReadTheSameInGoPprofOnceWeHaveRewrittenThem) {
   SKIP_WITHOUT_SHARED("profiles");
-  SKIP_WITHOUT_GO_PPROF();
   for (const fs::path& file : profiles_in(GetParam())) {
     report({"--proto", "-o", "out", file});
     EXPECT_EQ(go_pprof({"-top", folder / "out"}), go_pprof({"-top", file})) << file;
@@ -68,11 +64,18 @@ INSTANTIATE_TEST_SUITE_P(, PublicProfiles,
                          testing::Values("alloy", "parca", "pprof", "pyroscope", "speedscope"),
                          [](const auto& test) { return test.param; });
 
+// Releases of pprof differ in the layout and in how they write a size, and agree on the rest.
+std::string label_costs(std::string tags) {
+  RE2::GlobalReplace(&tags, R"(: [\d.]+[kM]?B\n)", ": a size\n");
+  RE2::GlobalReplace(&tags, R"((\d)(?:\.0)?[a-zA-Z]*(?: of .*|(?m:$)| \( *[\d.]+%\)))", R"(\1)");
+  std::erase(tags, ' ');
+  return tags;
+}
+
 using PublicSeries = ReportTest;
 
 TEST_F(PublicSeries, MergeAndCompareAsInGoPprof) {
   SKIP_WITHOUT_SHARED("profiles");
-  SKIP_WITHOUT_GO_PPROF();
   const std::string first = shared_profile("parca/1644509272337470000.pb.gz");
   const std::string last = shared_profile("parca/1644509299337903000.pb.gz");
   for (const Arguments& arguments :
@@ -90,19 +93,20 @@ TEST_F(PublicSeries, MergeAndCompareAsInGoPprof) {
 
 TEST_F(PublicSeries, LabelsAreShownAndHiddenAsInGoPprof) {
   SKIP_WITHOUT_SHARED("profiles");
-  SKIP_WITHOUT_GO_PPROF();
   for (const auto& [name, key] :
        std::map<std::string, std::string>{{"parca/profile-with-labels.pb.gz", "thread_name"},
                                           {"pyroscope/cpu-exemplars.pb.gz", "profile_id"},
                                           {"pyroscope/heap.pb", "bytes"}}) {
     ASSERT_THAT(report({"-tags", shared_profile(name)}), testing::HasSubstr(" " + key + ": Total"));
+    const profile::Profile profile = profile::read_pprof(shared_profile(name));
+    const std::string unit = exact_unit(profile.sample_types[profile.default_column()]);
     for (const Arguments& filters : std::vector<Arguments>{{},
                                                            {"-tagshow=" + key},
                                                            {"-taghide=" + key},
                                                            {"-tagshow=.", "-taghide=" + key.substr(1, 3)},
                                                            {"-tagfocus=" + key + "=.", "-taghide=" + key}}) {
-      const Arguments all = Arguments{"-tags"} + filters + Arguments{shared_profile(name)};
-      EXPECT_EQ(report(all), go_pprof(all)) << base::shell_join(all);
+      const Arguments all = Arguments{"-tags", unit} + filters + Arguments{shared_profile(name)};
+      EXPECT_EQ(label_costs(report(all)), label_costs(go_pprof(all))) << base::shell_join(all);
     }
   }
 }
@@ -120,7 +124,6 @@ TEST_F(PublicSeries, LegacyFormatsParseAsTheirAuthorsExpect) {
 using OwnProfile = ReportTest;
 
 TEST_F(OwnProfile, HasTheValuesOfGoPprof) {
-  SKIP_WITHOUT_GO_PPROF();
   expect_same_as_go_pprof(
       {save("cpu.pprof", cpu_profile({{"main;serve+parse+scan;alloc", 3, {{"tenant", "acme"}}},
                                       {"main;serve+reply;parse+scan", 5, {{"tenant", "globex"}}},

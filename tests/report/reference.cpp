@@ -1,5 +1,7 @@
 #include "report/reference.hpp"
 
+#include <re2/re2.h>
+
 #include <pprofkit/profile/units.hpp>
 
 namespace pprofkit::test {
@@ -7,6 +9,12 @@ namespace {
 
 std::string our_report(const Arguments& arguments) {
   return output_of(Arguments{pprofkit_program(), "report"} + arguments);
+}
+
+// Older releases of pprof know no columns.
+Top without_columns(std::string table) {
+  RE2::GlobalReplace(&table, R"((:\d+):\d+)", R"(\1)");
+  return parse_top(table);
 }
 
 std::string quoted(const std::string& text) {
@@ -65,12 +73,13 @@ std::string exact_unit(const profile::ValueType& type) {
   return "-unit=" + (unit ? std::string(unit->symbol) : "count");
 }
 
-void expect_same_top_as_go_pprof(const Arguments& arguments) {
+void expect_same_top_as_go_pprof(const Arguments& arguments, bool may_be_empty) {
   const Arguments all = Arguments{"-top", "-nodefraction=0", "-edgefraction=0"} + arguments;
   SCOPED_TRACE(base::shell_join(all));
-  const Top theirs = parse_top(go_pprof(all));
-  const Top ours = parse_top(our_report(all));
+  const Top theirs = without_columns(go_pprof(all));
+  const Top ours = without_columns(our_report(all));
   ASSERT_NE(ours.total, "");
+  ASSERT_TRUE(may_be_empty || !theirs.rows.empty());
   EXPECT_EQ(ours.total, theirs.total);
   EXPECT_EQ(ours.rows.size(), theirs.rows.size());
   for (const auto& [name, cost] : theirs.rows) {
@@ -85,13 +94,15 @@ void expect_same_as_go_pprof(const Arguments& input) {
   for (std::size_t column = 0; column < profile.sample_types.size(); ++column) {
     expect_same_top_as_go_pprof(
         Arguments{"-sample_index=" + std::to_string(column), exact_unit(profile.sample_types[column])} +
-        input);
+            input,
+        profile.total(column) == 0);
   }
   const std::vector<Arguments> details{{"-filefunctions"}, {"-lines"}, {"-addresses"}, {"-noinlines"}};
   for (const auto& group : {details, frame_filters(profile), label_filters(profile)}) {
     for (const Arguments& options : group) {
       expect_same_top_as_go_pprof(
-          options + Arguments{exact_unit(profile.sample_types[profile.default_column()])} + input);
+          options + Arguments{exact_unit(profile.sample_types[profile.default_column()])} + input,
+          group != details);
     }
   }
 }

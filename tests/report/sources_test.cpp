@@ -171,7 +171,6 @@ TEST_F(Sources, ATraceConvertsToChromeJson) {
   EXPECT_EQ(report({"--json", "trace"}), json);
   EXPECT_THAT(json, HasSubstr(R"({"ph":"X","name":"parse","pid":100,"tid":100,"ts":2.100,"dur":0.300})"));
   EXPECT_THAT(json, HasSubstr(R"("args":{"cpu_ns":1400,"allocated_bytes":64,"labels":{"tenant":"acme"}})"));
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_THAT(
       trace_query(folder.write("trace.json", json),
                   "select (select count(*) from slice) || ' ' || (select count(*) from counter) || ' ' || "

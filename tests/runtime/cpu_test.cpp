@@ -129,7 +129,6 @@ TEST(Cpu, StacksGoThroughGperftoolsAndWorkWithoutIt) {
 }
 
 TEST(Cpu, GoPprofShowsTheNamesAndLabels) {
-  SKIP_WITHOUT_GO_PPROF();
   const Recorded run({"--mode", "cpu,mem,wall"}, {subject("labels"), "shares", "400"});
   for (const char* file : {"cpu.pprof", "wall.pprof"}) {
     EXPECT_THAT(go_pprof({"-symbolize=none", "-top", run / file}), HasSubstr(" system_calls"));

@@ -14,7 +14,7 @@ constexpr std::int64_t memory_limit = 16 << 20;
 run::Probe probe_named(const RunFolder& run, const std::string& name) {
   const std::vector<run::Probe> probes = run.run().probes;
   const auto probe = std::ranges::find(probes, name, &run::Probe::name);
-  return probe != probes.end() ? *probe : run::Probe{};
+  return probe != probes.end() ? *probe : throw Error("there is no probe " + name);
 }
 
 TEST(Labels, NestAndFollowThreadsJobsAndContexts) {
@@ -51,7 +51,6 @@ TEST(Scopes, AHotGetterIsThrottledAndStillCounted) {
 }
 
 TEST(Scopes, PerfettoCountsEveryCallThatWasNotReportedDropped) {
-  SKIP_WITHOUT_TRACE_QUERY();
   for (const std::string option : {"--no-throttle", "--quiet", "--max-trace-size=1MB"}) {
     const Recorded run({"--mode", "trace", option}, {subject("labels"), "getters", "400000"});
     const std::int64_t dropped = probe_named(run, "getter").dropped;
@@ -65,7 +64,6 @@ TEST(Scopes, PerfettoCountsEveryCallThatWasNotReportedDropped) {
 TEST(Scopes, EndWithAnExceptionOrWithTheProcess) {
   const Recorded run({"--mode", "mem,trace"}, {subject("labels"), "timeline"});
   EXPECT_THAT(run.megabytes_by_labels(), UnorderedElementsAre(Pair("", 1)));
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_EQ(run.slices(), "outer@0, thrown@1, sibling@1");
   EXPECT_EQ(trace_query(run / "trace.pftrace",
                         "select value from counter c join counter_track t on t.id = track_id where name = "
@@ -89,7 +87,6 @@ TEST(Scopes, EndWithLongjmpAndPthreadExit) {
     task_bytes[task.name] = task.allocated_bytes.total / megabyte;
   }
   EXPECT_THAT(task_bytes, UnorderedElementsAre(Pair("by longjmp", 1), Pair("by pthread_exit", 4)));
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_EQ(run.slices(), "outer@0, by longjmp@1, sibling@1, by pthread_exit@0");
 }
 
@@ -100,7 +97,8 @@ TEST(Scopes, DuringRecordsOnlyWhileItIsOpenAndAWorkloadOnlyItsOwnProbes) {
   EXPECT_THAT(run.megabytes_by_labels(), UnorderedElementsAre(Pair("", 4)));
   EXPECT_EQ(probe_named(run, "serve").hits, 2);
   EXPECT_EQ(probe_named(run, "only_one").hits, 2);
-  EXPECT_EQ(probe_named(run, "only_two").hits, 0);
+  EXPECT_EQ(std::ranges::count_if(run.run().probes, [](const run::Probe& probe) { return probe.hits > 0; }),
+            2);
 }
 
 TEST(Scopes, DuringThatNeverOpensIsExplained) {

@@ -12,7 +12,7 @@ constexpr double overhead_ns = 10 * ms;
 run::Task task_named(const RunFolder& run, const std::string& name) {
   const std::vector<run::Task> tasks = run.run().tasks;
   const auto task = std::ranges::find(tasks, name, &run::Task::name);
-  return task != tasks.end() ? *task : run::Task{};
+  return task != tasks.end() ? *task : throw Error("there is no task " + name);
 }
 
 // A hypervisor can take the processor away unseen by the guest's scheduler, which spoils the odd reading.
@@ -63,6 +63,7 @@ TEST(Tasks, HavePercentilesAndTheSlowestWithTheirLabels) {
     in_histogram += bucket.count;
     EXPECT_EQ(in_histogram, std::min<std::int64_t>(bucket.upper / 1000, 1000));
   }
+  EXPECT_EQ(in_histogram, 1000);
   EXPECT_EQ(task_named(run, "unfinished").count, 1);
   EXPECT_THAT(output_of({pprofkit_program(), "report", "--tasks", run / ""}),
               ::testing::HasSubstr("number=500"));

@@ -145,12 +145,15 @@ TEST(Process, ChildMadeWithoutForkHandlersCannotWriteAsItsParent) {
 }
 
 TEST(Process, AfterDroppingPrivilegesIsRecordedOrNamed) {
-  PPROFKIT_SKIP_UNLESS(getuid() == 0, "only root can change its user");
   const TempFolder folder;
   copy_for_anyone(folder, subject("processes"));
-  const base::ProcessResult result =
-      run({folder / "bin/pprofkit", "record", "-o", "run", folder / "bin/processes", "drop_privileges"},
-          folder.path());
+  std::vector<std::string> command{folder / "bin/pprofkit",  "record",         "-o", "run",
+                                   folder / "bin/processes", "drop_privileges"};
+  if (getuid() != 0) {
+    // Only root can change its user, so we become root over our range of /etc/subuid.
+    command.insert(command.begin(), {"unshare", "--map-root-user", "--map-auto"});
+  }
+  const base::ProcessResult result = run(command, folder.path());
   const RunFolder run(folder / "run");
   EXPECT_EQ(result.status, 0);
   EXPECT_NEAR(run.sum("cpu", {.under = "work"}), read_facts(result.output)["work"], run.cpu_tolerance());
@@ -162,7 +165,7 @@ TEST(Process, ThatDoesNextToNothingLeavesAValidFileAndAdvice) {
   const Recorded run({"--frequency", "1"}, {subject("processes"), "hello"});
   EXPECT_EQ(run.result.output, "hello\n");
   EXPECT_EQ(run.result.status, 0);
-  EXPECT_LE(run.sum("samples"), 1);
+  EXPECT_LE(run.profile("cpu").total(0), 1);
   EXPECT_THAT(run.result.errors, ::testing::AllOf(HasSubstr("no samples"), HasSubstr("more work")));
 }
 
@@ -204,8 +207,6 @@ TEST(Process, RunsEvenIfTheFolderCannotBeWritten) {
 
 TEST(Process, FullDiskLeavesEarlierResultsWhole) {
   const TempFolder folder;
-  PPROFKIT_SKIP_UNLESS(run({"unshare", "-Urm", "mount", "-t", "tmpfs", "none", folder.path()}).status == 0,
-                       "no private file system can be mounted");
   const char* script = R"(
     mkdir disk && mount -t tmpfs -o size=256k none disk
     "$0" record -q --mode cpu,trace -o disk "$1" getters 10

@@ -32,7 +32,6 @@ TEST(Profiler, RecordsItsOwnBlockWithAnUnseenRecorder) {
                 facts[name], run.cpu_tolerance());
     EXPECT_NEAR(run.run().states.at(0).cpu_ns, facts[name], run.cpu_tolerance());
   }
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_EQ(RunFolder(folder / "second").slices(), "second@0");
 }
 
@@ -135,7 +134,6 @@ TEST(FlightRecorder, KeepsTheLastSecondsForASlowTaskAndForACrash) {
       [&] { return recorder.errors().find("a task took over 100 ms: wrote") != std::string::npos; }));
   kill(program, SIGKILL);
   recorder.wait();
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_EQ(RunFolder(snapshots_in(folder).at(0)).slices(), "still open@0");
   EXPECT_EQ(RunFolder(folder.path()).slices(), "still open@0");
 }
@@ -155,13 +153,11 @@ std::string slices_written_when(const std::string& scenario, const std::vector<s
 }
 
 TEST(FlightRecorder, IsWrittenWhenAWorkerDiesAndTheProgramGoesOn) {
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_THAT(slices_written_when("crashing_worker", {"--flight-recorder", "100"}, "crashed or was killed"),
               HasSubstr("last words@0"));
 }
 
 TEST(FlightRecorder, IsWrittenForATaskThatNeverEnds) {
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_THAT(slices_written_when("stuck_task", {"--flight-recorder", "1", "--slow-task", "100ms"},
                                   "a task took over 100 ms"),
               HasSubstr("waiting@0"));

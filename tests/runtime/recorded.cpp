@@ -37,13 +37,20 @@ std::string subject_source(const std::string& name) {
   return source_dir() / "tests" / "runtime" / "subjects" / name;
 }
 
+std::int64_t Facts::operator[](const std::string& name) const {
+  if (!contains(name)) {
+    throw Error("the program did not print " + name);
+  }
+  return at(name);
+}
+
 Facts read_facts(const std::string& output) {
   Facts facts;
   for (const std::string& line : base::split(output, '\n')) {
     std::string name;
     std::int64_t value = 0;
     if (std::istringstream(line) >> name >> value) {
-      facts[name] += value;
+      facts.try_emplace(name).first->second += value;
     }
   }
   return facts;
@@ -64,6 +71,9 @@ std::int64_t RunFolder::sum(const std::string& column, const Where& where) const
   const bool is_heap = column.find('_') != std::string::npos;
   const profile::Profile& data = profile(is_heap ? "mem" : column == "wall" ? "wall" : "cpu");
   const std::size_t position = data.find_column(column).value();
+  if (data.samples.empty()) {
+    throw Error("the profile with " + column + " has no samples");
+  }
   std::int64_t total = 0;
   for (const profile::Sample sample : data.samples) {
     total += matches(data, sample, where) ? sample.values[position] : 0;

@@ -20,7 +20,10 @@ std::string subject(const std::string& name);
 std::string subject_source(const std::string& name);
 
 // The lines "name value" that a subject printed. The values of a repeated name are added up.
-using Facts = std::map<std::string, std::int64_t>;
+struct Facts : std::map<std::string, std::int64_t> {
+  // Throws if there was no such line: a zero would match a profile that has nothing either.
+  std::int64_t operator[](const std::string& name) const;
+};
 Facts read_facts(const std::string& output);
 
 // Which samples to count. What is left empty does not matter.
@@ -39,7 +42,8 @@ class RunFolder {
   run::Run run() const;
   const profile::Profile& profile(const std::string& mode) const;
 
-  // `column` is a sample type of any of the profiles; "samples" are those of the CPU.
+  // `column` is a sample type of any of the profiles; "samples" are those of the CPU. Throws if that profile
+  // is empty.
   std::int64_t sum(const std::string& column, const Where& where = {}) const;
 
   // How far the CPU under a function may be from the truth, when it runs in this many stretches. At each end

@@ -1,7 +1,6 @@
 #include "support/testing.hpp"
 
 #include <cstdlib>
-#include <set>
 #include <thread>
 #include <utility>
 
@@ -9,23 +8,8 @@
 #include "base/format.hpp"
 
 namespace pprofkit::test {
-namespace {
 
 namespace fs = std::filesystem;
-
-// A reference reader installs itself on first use, so each test program takes a turn for its first call.
-std::string output_of_shared_tool(const std::string& name, std::vector<std::string> arguments) {
-  thread_local std::set<std::string> installed;
-  arguments.insert(arguments.begin(), shared_dir() / "tools" / name);
-  if (!installed.contains(name)) {
-    arguments.insert(arguments.begin(), {"flock", build_dir() / (name + ".lock")});
-  }
-  std::string output = output_of(std::move(arguments));
-  installed.insert(name);
-  return output;
-}
-
-}  // namespace
 
 TempFolder::TempFolder() {
   std::string name = fs::temp_directory_path() / "pprofkit-test-XXXXXX";
@@ -67,14 +51,6 @@ fs::path shared_dir() {
   return chosen && !fs::exists(beside) ? fs::path(*chosen) : beside;
 }
 
-bool has_shared(const fs::path& name) {
-  return fs::exists(shared_dir() / name);
-}
-
-bool has_program(std::string_view name) {
-  return base::find_program(name).has_value();
-}
-
 base::ProcessResult run(std::vector<std::string> arguments, const fs::path& directory) {
   return base::run_process({.arguments = std::move(arguments), .directory = directory});
 }
@@ -95,11 +71,12 @@ std::string output_of(std::vector<std::string> arguments, const fs::path& direct
 }
 
 std::string go_pprof(std::vector<std::string> arguments) {
-  return output_of_shared_tool("go-pprof", std::move(arguments));
+  arguments.insert(arguments.begin(), {"go", "tool", "pprof"});
+  return output_of(std::move(arguments));
 }
 
 std::string trace_query(const fs::path& trace, const std::string& sql) {
-  return output_of_shared_tool("trace-query", {trace, sql});
+  return output_of({"node", source_dir() / "tests/support/trace_query.js", trace, sql});
 }
 
 std::string error_of(const std::function<void()>& action) {

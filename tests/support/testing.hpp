@@ -37,11 +37,9 @@ std::filesystem::path source_dir();
 std::filesystem::path build_dir();
 std::string pprofkit_program();
 
-// Public sample profiles and reference readers, which are not part of the repository: ../shared, or else
-// PPROFKIT_SHARED_DIR. It may not exist.
+// Public sample profiles, which are not part of the repository: ../shared, or else PPROFKIT_SHARED_DIR. It
+// may not exist.
 std::filesystem::path shared_dir();
-bool has_shared(const std::filesystem::path& name);
-bool has_program(std::string_view name);
 
 base::ProcessResult run(std::vector<std::string> arguments, const std::filesystem::path& directory = {});
 base::ProcessResult run_pprofkit(std::vector<std::string> arguments,
@@ -61,17 +59,10 @@ bool eventually(const std::function<bool()>& condition,
 
 }  // namespace pprofkit::test
 
-#define PPROFKIT_SKIP_UNLESS(condition, reason) \
-  do {                                          \
-    if (!(condition)) {                         \
-      GTEST_SKIP() << (reason);                 \
-    }                                           \
+// The only reason to skip. A test that lacks a program or a library fails.
+#define SKIP_WITHOUT_SHARED(name)                                              \
+  do {                                                                         \
+    if (!std::filesystem::exists(::pprofkit::test::shared_dir() / (name))) {   \
+      GTEST_SKIP() << (name) << " is not in ../shared or PPROFKIT_SHARED_DIR"; \
+    }                                                                          \
   } while (false)
-
-#define SKIP_WITHOUT_SHARED(name)                          \
-  PPROFKIT_SKIP_UNLESS(::pprofkit::test::has_shared(name), \
-                       std::string(name) + " is not in ../shared or PPROFKIT_SHARED_DIR")
-#define SKIP_WITHOUT_GO_PPROF() SKIP_WITHOUT_SHARED("tools/go-pprof")
-#define SKIP_WITHOUT_TRACE_QUERY() SKIP_WITHOUT_SHARED("tools/trace-query")
-#define SKIP_WITHOUT_PROGRAM(name) \
-  PPROFKIT_SKIP_UNLESS(::pprofkit::test::has_program(name), std::string(name) + " is not installed")

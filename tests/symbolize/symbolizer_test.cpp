@@ -87,7 +87,6 @@ class Symbolize : public testing::Test {
 class SymbolizeBuild : public Symbolize, public testing::WithParamInterface<const char*> {};
 
 TEST_P(SymbolizeBuild, GivesNamesLinesAndInlinedCalls) {
-  SKIP_WITHOUT_PROGRAM(base::split(GetParam(), ' ')[0]);
   build(GetParam());
   record();
   EXPECT_THAT(symbolizer_.symbolize(profile_), IsEmpty());

@@ -59,6 +59,7 @@ TEST(TraceReader, AFileCutAnywhereGivesAnErrorOrAWarning) {
 
 TEST(TraceReader, AChangedByteNeverGivesANumberOutsideTheTables) {
   const std::string whole = test::write_trace(test::one_of_everything());
+  std::size_t events = 0;
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::string changed = whole;
     changed[at] ^= 0x34;
@@ -69,7 +70,9 @@ TEST(TraceReader, AChangedByteNeverGivesANumberOutsideTheTables) {
       ASSERT_TRUE(event.kind != EventKind::cpu_sample || event.id < trace.stacks.size());
       ASSERT_TRUE(event.kind != EventKind::task || event.name < trace.names.size());
     }
+    events += trace.events.size();
   }
+  EXPECT_GT(events, whole.size());
 }
 
 TEST(TraceReader, ReadsGzipUnderAnyName) {
@@ -77,6 +80,7 @@ TEST(TraceReader, ReadsGzipUnderAnyName) {
   const auto plain = folder.write("plain", test::write_trace(test::one_of_everything()));
   const auto zipped = folder.write("zipped", test::output_of({"gzip", "-c", plain}));
   EXPECT_TRUE(is_trace_file(zipped));
+  EXPECT_FALSE(read_trace(zipped).events.empty());
   EXPECT_EQ(read_trace(zipped).events.size(), read_trace(plain).events.size());
 }
 
@@ -91,6 +95,7 @@ TEST(TraceReader, StopsAtTheMemoryLimitAndSaysSo) {
   const std::vector<Event> events(10'000, {.kind = EventKind::slice_begin, .name = 0, .time = 1});
   const Trace trace = parse_trace(test::write_trace(events), "trace", 1000 * sizeof(Slice));
   EXPECT_LE(trace.threads.at(0).slices.size(), 1000);
+  EXPECT_FALSE(trace.threads.at(0).slices.empty());
   EXPECT_NE(trace.warnings.at(0).find("only its first part"), std::string::npos);
 }
 

@@ -18,7 +18,6 @@ std::string perfetto_answers(const std::vector<Event>& events, const std::vector
 }
 
 TEST(TraceWriter, PerfettoReadsEveryKindOfEvent) {
-  SKIP_WITHOUT_TRACE_QUERY();
   const std::vector<std::string> queries{
       "select group_concat(ts || '+' || dur) from slice where name = 'handle'",
       "select depth || ' ' || extract_arg(arg_set_id, 'source.file_name') from slice where name = 'parse'",
@@ -42,7 +41,6 @@ TEST(TraceWriter, PerfettoReadsEveryKindOfEvent) {
 }
 
 TEST(TraceWriter, AWindowFromTheMiddleOfARunIsBalanced) {
-  SKIP_WITHOUT_TRACE_QUERY();
   EXPECT_EQ(perfetto_answers({{.kind = EventKind::slice_end, .time = 100},
                               {.kind = EventKind::slice_begin, .name = 0, .time = 200},
                               {.kind = EventKind::slice_begin, .name = 1, .time = 300},

@@ -29,14 +29,9 @@ _add_example_for_viewer(state-machine main.c)
 target_link_libraries(viewer_rpc-server PRIVATE pprofkit_runtime)
 target_link_libraries(viewer_state-machine PRIVATE pprofkit_runtime)
 
-find_program(PPROFKIT_NODE node)
 foreach(name IN ITEMS filters page recordings)
-  add_test(NAME Browser.${name} COMMAND "${PPROFKIT_NODE}" "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.js")
+  add_test(NAME Browser.${name} COMMAND node "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.js")
   set_tests_properties(Browser.${name} PROPERTIES
     ENVIRONMENT "PPROFKIT_BUILD=${PROJECT_BINARY_DIR}"
-    SKIP_RETURN_CODE 77
     TIMEOUT 900)
-  if(NOT PPROFKIT_NODE)
-    set_tests_properties(Browser.${name} PROPERTIES DISABLED ON)
-  endif()
 endforeach()

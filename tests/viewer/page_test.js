@@ -15,7 +15,7 @@ import {
   tableRows,
   valueOf,
 } from "./browser.js";
-import { findProgram, makeFixtures, reportedCosts, savedPage, servedPage } from "./programs.js";
+import { makeFixtures, reportedCosts, savedPage, servedPage } from "./programs.js";
 
 makeFixtures(folder);
 const [odd, continuous] = [path.join(folder, "odd"), path.join(folder, "continuous")];
@@ -137,31 +137,27 @@ const graphCosts = (page) =>
       ),
     );
 
-test(
-  "a served call graph is redrawn for a filter, and a saved one gets the same costs",
-  { skip: !findProgram("dot") },
-  async (t) => {
-    const filtered = { main: 70, parse: 50, lex: 50, "main -> parse": 50, "parse -> lex": 50 };
-    const ignoreEmit = async (page) => {
-      assert.equal((await graphCosts(page)).lex, 80);
-      await page.locator('.node:has([data-name="emit"])').click();
-      await page.getByRole("button", { name: "Ignore" }).click();
-      await settled(page);
-    };
-    const { url, stop } = await servedPage(["now"], { cwd: folder });
-    t.after(stop);
-    await onPage(`${url}#view=graph`, async (page) => {
-      await ignoreEmit(page);
-      assert.deepEqual(await graphCosts(page), filtered);
-      assert.equal(await page.getByRole("note").count(), 0);
-    });
-    await onPage(`${small}#view=graph`, async (page) => {
-      await ignoreEmit(page);
-      assert.deepEqual(await graphCosts(page), { ...filtered, emit: 0, "main -> emit": 0, "emit -> lex": 0 });
-      assert.match(await page.getByRole("note").textContent(), /whole run's layout, whose boxes hold 100%/);
-    });
-  },
-);
+test("a served call graph is redrawn for a filter, and a saved one gets the same costs", async (t) => {
+  const filtered = { main: 70, parse: 50, lex: 50, "main -> parse": 50, "parse -> lex": 50 };
+  const ignoreEmit = async (page) => {
+    assert.equal((await graphCosts(page)).lex, 80);
+    await page.locator('.node:has([data-name="emit"])').click();
+    await page.getByRole("button", { name: "Ignore" }).click();
+    await settled(page);
+  };
+  const { url, stop } = await servedPage(["now"], { cwd: folder });
+  t.after(stop);
+  await onPage(`${url}#view=graph`, async (page) => {
+    await ignoreEmit(page);
+    assert.deepEqual(await graphCosts(page), filtered);
+    assert.equal(await page.getByRole("note").count(), 0);
+  });
+  await onPage(`${small}#view=graph`, async (page) => {
+    await ignoreEmit(page);
+    assert.deepEqual(await graphCosts(page), { ...filtered, emit: 0, "main -> emit": 0, "emit -> lex": 0 });
+    assert.match(await page.getByRole("note").textContent(), /whole run's layout, whose boxes hold 100%/);
+  });
+});
 
 test("an address with nonsense in it still gives a page", () =>
   onPage(

@@ -1,4 +1,5 @@
 // Starts the programs that the browser tests and the benchmark need. PPROFKIT_BUILD names the build folder.
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -6,27 +7,22 @@ import path from "node:path";
 import readline from "node:readline";
 import { pathToFileURL } from "node:url";
 
+import { chromium } from "playwright-core";
+
 export const buildFolder = path.resolve(process.env.PPROFKIT_BUILD ?? "build/dev");
 const program = path.join(buildFolder, "bin/pprofkit");
 
-const skippedStatus = 77;
 // Only ends a test that would hang.
 export const patience = 180_000;
 
-export function findProgram(...names) {
+function findProgram(...names) {
   const folders = process.env.PATH.split(":");
   return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
 }
 
-function skip(reason) {
-  console.log(`Skipped: ${reason}`);
-  process.exit(skippedStatus);
-}
-
-export async function launchBrowser() {
-  const executablePath =
-    findProgram("chromium", "chromium-browser", "google-chrome") ?? skip("no chromium on PATH");
-  const { chromium } = await import("playwright-core").catch(() => skip("no playwright-core; run npm ci"));
+export function launchBrowser() {
+  const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
+  assert.ok(executablePath, "no chromium on PATH");
   return chromium.launch({ executablePath, timeout: patience });
 }
 
@@ -71,7 +67,7 @@ export async function servedPage(words, options) {
 export function reportedCosts(words, unit = "ns") {
   const text = pprofkit(["report", "--text", "--trim=false", `--unit=${unit}`, ...words]);
   const row = /^ *(-?\d+)\w* +\S+% +\S+% +(-?\d+)\w* +\S+% {2}(.*?)(?: \((?:partial-)?inline\))?$/gm;
-  return new Map(
-    [...text.matchAll(row)].map(([, self, total, name]) => [name, [Number(self), Number(total)]]),
-  );
+  const rows = [...text.matchAll(row)];
+  assert.ok(rows.length > 0, text);
+  return new Map(rows.map(([, self, total, name]) => [name, [Number(self), Number(total)]]));
 }

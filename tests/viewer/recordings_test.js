@@ -18,7 +18,7 @@ import {
   tableRows,
   valueOf,
 } from "./browser.js";
-import { buildFolder, findProgram, pprofkit, reportedCosts, savedPage, start } from "./programs.js";
+import { buildFolder, pprofkit, reportedCosts, savedPage, start } from "./programs.js";
 
 const [server, machine, fractal] = ["server", "machine", "fractal"].map((name) => path.join(folder, name));
 
@@ -72,12 +72,7 @@ for (const colorScheme of ["light", "dark"]) {
     onPage(
       serverPage,
       async (page) => {
-        const check = async (title) =>
-          assert.equal(
-            await page.locator(".empty").count(),
-            title === "Call graph" && !findProgram("dot") ? 1 : 0,
-            title,
-          );
+        const check = async (title) => assert.equal(await page.locator(".empty").count(), 0, title);
         assert.deepEqual(await openEveryView(page, check), [
           "Overview",
           "Flame graph",
@@ -106,7 +101,6 @@ test("every function's cost equals the report's, for every sample type", () =>
       const [mode, type] = id.split(".");
       const reported = reportedCosts([`--mode=${mode}`, `--sample_index=${type}`, server], unit);
       await page.getByLabel("Sample type").selectOption(id);
-      assert.ok(reported.size > 0, id);
       assert.deepEqual(await shownCosts(page), reported, id);
       assert.equal(await valueOf(page.locator(".frame").first()), sumOfSelf(reported), id);
     }

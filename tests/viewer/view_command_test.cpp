@@ -110,7 +110,6 @@ TEST_F(ViewCommand, ShowsIntervalsUnlessALaterRunReplacedThem) {
 }
 
 TEST_F(ViewCommand, OnATerminalOpensTheBrowserAtALoopbackAddress) {
-  SKIP_WITHOUT_PROGRAM("script");
   const fs::path browser = folder.write("browser", "#!/bin/sh\necho \"$1\" > part && mv part opened\n");
   fs::permissions(browser, fs::perms::owner_all);
   const std::string url = view_on_terminal({.environment = {{"BROWSER", browser}}});
@@ -120,8 +119,6 @@ TEST_F(ViewCommand, OnATerminalOpensTheBrowserAtALoopbackAddress) {
 }
 
 TEST_F(ViewCommand, WithNoBrowserSaysSoAndGoesOnServing) {
-  SKIP_WITHOUT_PROGRAM("script");
-  SKIP_WITHOUT_PROGRAM("curl");
   const std::string url = view_on_terminal({.environment = {{"BROWSER", "no-such-browser"}}});
   EXPECT_TRUE(test::eventually(
       [&] { return server->output().find("no-such-browser is missing") != std::string::npos; }));
@@ -152,14 +149,12 @@ TEST_F(ViewCommand, OverSshPrintsTheForwardingCommandAndEndsOnInterrupt) {
 }
 
 TEST_F(ViewCommand, RefusesAnotherSitesHostHeader) {
-  SKIP_WITHOUT_PROGRAM("curl");
   const std::string url = serve();
   EXPECT_THAT(get({"-H", "Host: localhost:9", url + "api/data"}), testing::EndsWith("status 200"));
   EXPECT_THAT(get({"-H", "Host: localhost.example", url + "api/data"}), testing::EndsWith("status 403"));
 }
 
 TEST_F(ViewCommand, ServesOnlySourcesThatTheProfileNamesUnderTheRoots) {
-  SKIP_WITHOUT_PROGRAM("curl");
   const fs::path outside = folder.write("src-other/outside.cpp", "outside");
   folder.write("src/unnamed.cpp", "unnamed");
   fs::create_symlink(outside, folder / "src/link.cpp");
@@ -182,7 +177,6 @@ TEST_F(ViewCommand, ServesOnlySourcesThatTheProfileNamesUnderTheRoots) {
 }
 
 TEST_F(ViewCommand, AnswersABadGraphRequestAndGoesOn) {
-  SKIP_WITHOUT_PROGRAM("curl");
   const std::string url = serve();
   const std::string route =
       url + "api/graph?generation=" + between(get({url + "api/data"}), "\"generation\":", ",");
