@@ -27,8 +27,11 @@ add_library(pprofkit_instrumenter STATIC
   rewrite/plan.cpp
   rewrite/plan_format.cpp
   rewrite/probe_code.cpp
+  select/function_names.cpp
+  select/name_pattern.cpp
   select/paths.cpp
   select/pattern.cpp
+  select/signature.cpp
   select/vocabulary.cpp
   survey/database.cpp
   survey/json_files.cpp
@@ -45,7 +48,7 @@ find_library(clang_library
   PATHS "${PPROFKIT_LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH NO_CACHE REQUIRED)
 find_library(llvm_library NAMES "LLVM-${PPROFKIT_LLVM_VERSION_MAJOR}" LLVM
   PATHS "${PPROFKIT_LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH NO_CACHE REQUIRED)
-add_executable(pprofkit-parse parse/main.cpp parse/describe.cpp parse/find_functions.cpp)
+add_executable(pprofkit-parse parse/main.cpp parse/declared_names.cpp parse/describe.cpp parse/find_functions.cpp)
 target_link_libraries(pprofkit-parse PRIVATE
   pprofkit_instrumenter pprofkit_llvm_headers "${clang_library}" "${llvm_library}")
 target_compile_definitions(pprofkit-parse PRIVATE

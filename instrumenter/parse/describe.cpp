@@ -10,78 +10,14 @@
 #include <clang/AST/StmtCXX.h>
 #include <clang/Basic/SourceManager.h>
 
+#include "parse/declared_names.hpp"
+
 namespace pprofkit::instrument {
 namespace {
 
 using llvm::dyn_cast;
 using llvm::dyn_cast_or_null;
 using llvm::isa;
-
-const clang::CXXRecordDecl* lambda_of(const clang::FunctionDecl& function) {
-  const auto* record = dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
-  return record != nullptr && record->isLambda() ? record : nullptr;
-}
-
-const clang::VarDecl* variable_holding(const clang::CXXRecordDecl& lambda) {
-  for (const clang::Decl* sibling : lambda.getDeclContext()->decls()) {
-    const auto* variable = dyn_cast<clang::VarDecl>(sibling);
-    if (variable == nullptr || variable->getInit() == nullptr) {
-      continue;
-    }
-    const auto* value = dyn_cast<clang::LambdaExpr>(variable->getInit()->IgnoreUnlessSpelledInSource());
-    if (value != nullptr && value->getLambdaClass() == &lambda) {
-      return variable;
-    }
-  }
-  return nullptr;
-}
-
-// Empty for what a qualified name leaves out.
-std::string name_part(const clang::DeclContext& context) {
-  if (const auto* function = dyn_cast<clang::FunctionDecl>(&context)) {
-    if (lambda_of(*function) != nullptr) {
-      return "(lambda)";
-    }
-    if (isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function)) {
-      return (isa<clang::CXXDestructorDecl>(function) ? "~" : "") + name_part(*function->getDeclContext());
-    }
-    if (const auto* conversion = dyn_cast<clang::CXXConversionDecl>(function)) {
-      return "operator " +
-             conversion->getConversionType().getAsString(function->getASTContext().getPrintingPolicy());
-    }
-    return function->getNameAsString();
-  }
-  const auto* named = dyn_cast<clang::NamedDecl>(&context);
-  if (named == nullptr || named->getIdentifier() == nullptr || context.isInlineNamespace()) {
-    return "";
-  }
-  return named->getName().str();
-}
-
-void set_names(const clang::FunctionDecl& declaration, Function& function) {
-  std::vector<const clang::DeclContext*> contexts;
-  for (const clang::DeclContext* context = &declaration; context != nullptr; context = context->getParent()) {
-    contexts.insert(contexts.begin(), context);
-  }
-  std::string qualifier;
-  for (const clang::DeclContext* context : contexts) {
-    const std::string part = name_part(*context);
-    if (part.empty()) {
-      continue;
-    }
-    qualifier = function.name.empty() ? "" : function.name + "::";
-    function.name = qualifier + part;
-    if (isa<clang::FunctionDecl>(context)) {
-      function.optional_prefix = std::min(function.optional_prefix, qualifier.size());
-    }
-  }
-  if (const auto* lambda = lambda_of(declaration)) {
-    function.aliases.push_back(function.name + "::operator()");
-    if (const auto* variable = variable_holding(*lambda)) {
-      function.aliases.push_back(qualifier + variable->getNameAsString());
-    }
-  }
-}
 
 // Since C++17 clang calls every lambda constexpr that could be, so only what is written counts.
 std::string constant_evaluation_obstacle(const clang::FunctionDecl& declaration) {
@@ -197,14 +133,11 @@ void find_place(const clang::Stmt& body, const clang::SourceManager& sources, cl
 
 Function describe_head(const clang::FunctionDecl& declaration) {
   Function function;
-  set_names(declaration, function);
+  set_names(scopes_of(declaration), function);
   const clang::SourceManager& sources = declaration.getASTContext().getSourceManager();
   function.line = sources.getExpansionLineNumber(declaration.getLocation());
-  for (const clang::ParmVarDecl* parameter : declaration.parameters()) {
-    if (parameter->getIdentifier() != nullptr) {
-      function.parameters.push_back(parameter->getNameAsString());
-    }
-  }
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(&declaration);
+  function.is_const = method != nullptr && method->isConst();
   for (const auto* annotation : declaration.specific_attrs<clang::AnnotateAttr>()) {
     function.is_marked |= annotation->getAnnotation() == "pprofkit";
   }
@@ -217,6 +150,7 @@ void describe_body(const clang::FunctionDecl& declaration, Function& function,
   const clang::SourceManager& sources = declaration.getASTContext().getSourceManager();
   const clang::Stmt* body = declaration.getBody();
   function.end_line = sources.getExpansionLineNumber(declaration.getEndLoc());
+  function.parameters = parameters_of(declaration);
   for (const clang::ParmVarDecl* parameter : declaration.parameters()) {
     if (Enumerators enumerators = enumerators_of(parameter->getType()); !enumerators.empty()) {
       function.enumerated_parameters[parameter->getNameAsString()] = std::move(enumerators);

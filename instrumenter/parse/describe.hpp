@@ -14,10 +14,11 @@ class FunctionDecl;
 // Turns clang's view of a function into a Function.
 namespace pprofkit::instrument {
 
-// Everything that is known before the body is parsed, apart from the file.
+// Everything that is known before the body is parsed, apart from the file and the parameters.
 Function describe_head(const clang::FunctionDecl& declaration);
 
-// Adds the place for a probe or the obstacle to one, and answers the type queries in the body.
+// Adds the parameters, and the place for a probe or the obstacle to one, and answers the type queries in the
+// body.
 void describe_body(const clang::FunctionDecl& declaration, Function& function,
                    std::map<std::string, Enumerators>& enumerations);
 

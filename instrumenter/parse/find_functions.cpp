@@ -159,7 +159,7 @@ class Finder : public clang::ASTConsumer {
 
   bool is_wanted(const Function& function) const {
     return function.is_main || function.is_marked || any_pattern([&](const std::string& pattern) {
-             return matches(pattern, function, request_.selection.roots);
+             return may_match(pattern, function, request_.selection.roots);
            });
   }
 

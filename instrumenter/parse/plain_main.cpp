@@ -57,7 +57,12 @@ std::optional<Function> find_plain_main(const Preprocessed& unit) {
   if (brace == std::string::npos || text[brace] != '{') {
     return std::nullopt;
   }
-  return Function{.name = "main", .file = path, .line = line, .offset = brace + 1, .is_main = true};
+  return Function{.name = "main",
+                  .aliases = {{"main"}},
+                  .file = path,
+                  .line = line,
+                  .offset = brace + 1,
+                  .is_main = true};
 }
 
 }  // namespace pprofkit::instrument

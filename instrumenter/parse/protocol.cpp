@@ -4,8 +4,10 @@
 
 namespace pprofkit::instrument {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, aliases, optional_prefix, file, line, end_line, offset,
-                                   obstacle, parameters, enumerated_parameters, is_marked, is_main)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alias, name, optional_prefix)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, types, is_dependent, is_pack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, aliases, file, line, end_line, offset, obstacle,
+                                   parameters, enumerated_parameters, is_const, is_marked, is_main)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParseRequest, arguments, selection, project_files, replaced_files,
                                    has_marker, list_all)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParseResult, functions, enumerations, hidden_lines, error)

@@ -49,7 +49,11 @@ Probe make_probe(const Function& function, const Rule& rule) {
               .offset = function.offset,
               .obstacle = function.obstacle};
   if (rule.kind == Kind::label) {
-    probe.parameters = function.parameters;
+    for (const Parameter& parameter : function.parameters) {
+      if (!parameter.name.empty()) {
+        probe.parameters.push_back(parameter.name);
+      }
+    }
     if (function.enumerated_parameters.contains(rule.expression)) {
       probe.enumerators = function.enumerated_parameters.at(rule.expression);
     }
@@ -93,8 +97,7 @@ void plan_function(const Function& function, Plan& plan) {
       continue;
     }
     plan.matched_rules.insert(rule);
-    const bool is_excludable =
-        rule.kind == Kind::scope || has_wildcard(rule.pattern) || rule.pattern.starts_with(file_prefix);
+    const bool is_excludable = rule.kind == Kind::scope || !names_functions(rule.pattern);
     if (!is_excludable || !is_excluded(function, rule.workload, plan)) {
       add_probe(function, rule, probes);
     }

@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, invocation, source, product, selection,
 
 namespace {
 
-constexpr int plan_version = 1;
+constexpr int plan_version = 2;
 
 const std::string& plan_header() {
   static const std::string header =

@@ -7,7 +7,9 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "select/name_pattern.hpp"
 #include "select/paths.hpp"
+#include "select/signature.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -28,11 +30,24 @@ bool matches_tail(std::string_view pattern, const std::string& text, std::string
   return false;
 }
 
-bool matches_name(std::string_view pattern, const std::string& name, std::size_t optional_prefix) {
+bool matches_alias(std::string_view pattern, const Alias& alias) {
   if (pattern.starts_with("::")) {
-    return matches_wildcards(pattern.substr(2), name);
+    return matches_wildcards(pattern.substr(2), alias.name);
   }
-  return matches_tail(pattern, name, "::", optional_prefix);
+  return matches_tail(pattern, alias.name, "::", alias.optional_prefix);
+}
+
+bool matches_name(std::string name, const Function& function) {
+  const auto fits = [&](const Alias& alias) { return matches_alias(name, alias); };
+  if (std::ranges::any_of(function.aliases, fits)) {
+    return true;
+  }
+  const std::size_t lambda = name.find(any_lambda.substr(0, any_lambda.size() - 1));
+  if (lambda == std::string::npos) {
+    return false;
+  }
+  name.replace(lambda, name.find(')', lambda) + 1 - lambda, any_lambda);
+  return std::ranges::any_of(function.aliases, fits);
 }
 
 // The links in the part before the first wildcard are resolved, as they are in the files' paths.
@@ -110,29 +125,39 @@ bool matches_file(std::string_view pattern, const std::string& file, const std::
   return matches_tail(glob, file, "/");
 }
 
+bool may_match(std::string_view pattern, const Function& function, const std::vector<std::string>& roots) {
+  return pattern.starts_with(file_prefix) ? matches_file(pattern, function.file, roots)
+                                          : matches_name(read_name_pattern(pattern).name, function);
+}
+
 bool matches(std::string_view pattern, const Function& function, const std::vector<std::string>& roots) {
   if (pattern.starts_with(file_prefix)) {
     return matches_file(pattern, function.file, roots);
   }
-  const auto fits = [&](const std::string& name) {
-    return matches_name(pattern, name, function.optional_prefix);
-  };
-  return fits(function.name) || std::ranges::any_of(function.aliases, fits);
+  const NamePattern wanted = read_name_pattern(pattern);
+  return matches_name(wanted.name, function) && (function.is_const || !wanted.is_const) &&
+         (wanted.parameters.empty() ||
+          fits_parameters(wanted.parameters, wanted.is_instantiation, function.parameters));
 }
 
 bool may_match_inside(std::string_view pattern, const Function& function) {
   if (pattern.starts_with(file_prefix)) {
     return false;
   }
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
+  const std::string name = read_name_pattern(pattern).name;
+  for (std::size_t at = 0; at < name.size(); ++at) {
     // The function's own name ends at a ::, or inside what a * stands for.
-    const bool is_star = pattern[at] == '*';
-    if ((is_star || pattern.substr(at).starts_with("::")) &&
-        matches_name(pattern.substr(0, is_star ? at + 1 : at), function.name, function.optional_prefix)) {
+    const bool is_star = name[at] == '*';
+    if ((is_star || name.compare(at, 2, "::") == 0) &&
+        matches_name(name.substr(0, is_star ? at + 1 : at), function)) {
       return true;
     }
   }
   return false;
+}
+
+bool names_functions(std::string_view pattern) {
+  return !pattern.starts_with(file_prefix) && !has_wildcard(read_name_pattern(pattern).name);
 }
 
 void validate(const Rule& rule) {

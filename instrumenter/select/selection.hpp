@@ -43,20 +43,36 @@ struct Selection {
 
 using Enumerators = std::map<std::int64_t, std::string>;
 
-// A function definition in a project file.
-struct Function {
+// Stands in an alias for a lambda with any number.
+inline constexpr std::string_view any_lambda = "(lambda#)";
+
+// One of the names that a pattern may give a function.
+struct Alias {
   std::string name;
-  std::vector<std::string> aliases;
   // A pattern may leave out at most this many leading characters: the name of a lambda or of a local class's
   // member has to include the function around it.
   std::size_t optional_prefix = std::string::npos;
-  std::string file;  // Canonical.
+};
+
+struct Parameter {
+  std::string name;
+  std::vector<std::string> types;  // The spellings of its type, the written one first.
+  bool is_dependent = false;
+  bool is_pack = false;
+};
+
+// A function definition in a project file.
+struct Function {
+  std::string name;
+  std::vector<Alias> aliases;  // The name is among them.
+  std::string file;            // Canonical.
   int line = 0;
   int end_line = 0;
   std::size_t offset = 0;  // Where a probe goes.
   std::string obstacle;    // Why it can have no probe.
-  std::vector<std::string> parameters;
+  std::vector<Parameter> parameters;
   std::map<std::string, Enumerators> enumerated_parameters;
+  bool is_const = false;
   bool is_marked = false;
   bool is_main = false;
 };

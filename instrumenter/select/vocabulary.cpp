@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "select/name_pattern.hpp"
 #include "select/pattern.hpp"
 
 namespace pprofkit::instrument {
@@ -60,6 +61,8 @@ bool Vocabulary::may_match(std::string_view pattern, const std::vector<std::stri
   if (pattern.starts_with(file_prefix)) {
     return std::ranges::any_of(files, [&](const auto& file) { return matches_file(pattern, file, roots); });
   }
+  const std::string name = read_name_pattern(pattern).name;
+  pattern = name;
   // Compilers differ in how they print identifiers that are not ASCII.
   if (std::ranges::any_of(pattern, [](char letter) { return static_cast<unsigned char>(letter) > 127; })) {
     return true;
@@ -69,7 +72,9 @@ bool Vocabulary::may_match(std::string_view pattern, const std::vector<std::stri
     while (end < pattern.size() && is_word_letter(pattern[end])) {
       ++end;
     }
-    if (end == start) {
+    const bool is_lambda_number = start > 0 && pattern[start - 1] == '#';
+    if (end == start || is_lambda_number) {
+      start = end;
       continue;
     }
     std::string part = start > 0 && is_wildcard(pattern[start - 1]) ? "*" : "";

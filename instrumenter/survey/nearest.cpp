@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "parse/run_parser.hpp"
+#include "select/name_pattern.hpp"
 #include "select/pattern.hpp"
 #include "survey/parallel.hpp"
 
@@ -72,13 +73,23 @@ std::size_t distance_to_plan(const std::string& pattern, const Plan& plan) {
   return total;
 }
 
+std::string with_parameters(const Function& function) {
+  std::vector<std::string> types;
+  types.reserve(function.parameters.size());
+  for (const Parameter& parameter : function.parameters) {
+    types.push_back(parameter.types.front());
+  }
+  return function.name + "(" + base::join(types, ", ") + (function.is_const ? ") const" : ")");
+}
+
 }  // namespace
 
 std::vector<std::string> nearest_functions(const std::string& pattern, const std::vector<Plan>& plans) {
+  const std::string name = read_name_pattern(pattern).name;
   std::vector<std::pair<std::size_t, const Plan*>> ranked;
   for (const Plan& plan : plans) {
     if (!plan.vocabulary.heads.empty()) {
-      ranked.emplace_back(distance_to_plan(pattern, plan), &plan);
+      ranked.emplace_back(distance_to_plan(name, plan), &plan);
     }
   }
   std::ranges::sort(ranked);
@@ -87,15 +98,20 @@ std::vector<std::string> nearest_functions(const std::string& pattern, const std
     const Plan& plan = *ranked[index].second;
     const CommandLine command(plan.invocation);
     const Preprocessed unit = preprocess(command, plan.selection.roots, Dependencies::skip);
-    results[index] = run_parser(command, unit, {.list_all = true});
+    results[index] =
+        run_parser(command, unit, {.selection = {.rules = {{.pattern = pattern}}}, .list_all = true});
   });
   std::set<std::string> names;
+  std::set<std::string> overloads;
   for (const ParseResult& result : results) {
     for (const Function& function : result.functions) {
       names.insert(function.name);
+      if (may_match(pattern, function, {})) {
+        overloads.insert(with_parameters(function));
+      }
     }
   }
-  return nearest(pattern, names, ':');
+  return !overloads.empty() ? std::vector(overloads.begin(), overloads.end()) : nearest(name, names, ':');
 }
 
 std::vector<std::string> nearest_files(const std::string& pattern, const std::vector<Plan>& plans) {

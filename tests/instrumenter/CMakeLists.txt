@@ -6,6 +6,7 @@ pprofkit_add_test(instrumenter_test
     fidelity_test.cpp
     functions_test.cpp
     labels_test.cpp
+    names_test.cpp
     pattern_test.cpp
     project.cpp
     rebuild_test.cpp

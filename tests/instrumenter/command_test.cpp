@@ -56,6 +56,7 @@ TEST_F(Command, APatternThatMatchesNothingGetsTheNearestNames) {
   };
   EXPECT_TRUE(contains(error_for("db::gte"), "TASKS 'db::gte' matches no function"));
   EXPECT_TRUE(contains(error_for("db::Get"), "are:\n  db::get\n"));
+  EXPECT_TRUE(contains(error_for("get(long)"), "are:\n  db::get(int)\n"));
   EXPECT_TRUE(contains(error_for("store::size"), "are:\n  db::size\n"));
   EXPECT_TRUE(
       contains(error_for("file:src/mian.cpp"), "are:\n  " + canonical(folder / "src/main.cpp").string()));

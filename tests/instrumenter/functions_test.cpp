@@ -64,7 +64,7 @@ TEST_P(Functions, ALambdaIsChosenByItsVariable) {
     int main() { return sort() + global() + global(); })");
   selection = {"--functions", "sort::chosen", "--functions", "global"};
   build(cxx() + Words{"main.cpp"});
-  EXPECT_EQ(hits(), (Hits{{"sort::(lambda)", 1}, {"(lambda)", 2}}));
+  EXPECT_EQ(hits(), (Hits{{"sort::(lambda#1)", 1}, {"(lambda)", 2}}));
 }
 
 TEST_P(Functions, HeadersAndSharedLibrariesAreReached) {

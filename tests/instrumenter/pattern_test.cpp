@@ -9,7 +9,7 @@ namespace pprofkit::instrument {
 namespace {
 
 bool name_fits(std::string_view pattern, const std::string& name) {
-  return matches(pattern, {.name = name}, {});
+  return matches(pattern, {.aliases = {{name}}}, {});
 }
 
 bool file_fits(std::string_view pattern, const std::string& file) {
@@ -36,6 +36,24 @@ TEST(Pattern, HasOnlyStarAndQuestionMarkAsWildcards) {
   EXPECT_TRUE(name_fits("operator[]", "Row::operator[]"));
   EXPECT_TRUE(name_fits("operator\\*", "Row::operator*"));
   EXPECT_FALSE(name_fits("operator\\*", "Row::operator+"));
+}
+
+TEST(Pattern, ReadsWhatOtherToolsAddToAName) {
+  for (const char* name :
+       {"db::get[abi:cxx11]", "db::get.cold", "db::get() [clone .isra.0]", "db::get() (.cold)",
+        "_ZN2db3getEv.part.0", "non-virtual thunk to db::get", "db::get (inline)", "db::get@engine.core",
+        "get._omp_fn.0", "get.1", "db::(anonymous namespace)::get", "std::vector<int> db::get<a::b>()"}) {
+    EXPECT_TRUE(name_fits(name, "db::get")) << name;
+    EXPECT_FALSE(name_fits(name, "db::put")) << name;
+    EXPECT_TRUE(may_define("namespace db { int get() {} }", name)) << name;
+  }
+}
+
+TEST(Pattern, AMistakeChoosesNothing) {
+  for (const char* pattern :
+       {"put get", "get.cpp", "get(", "get<", "*<<", "*<=>", "(", "()", "operator ", "get(,)"}) {
+    EXPECT_FALSE(name_fits(pattern, "get")) << pattern;
+  }
 }
 
 TEST(Pattern, IgnoresTheFoldersAboveTheProject) {

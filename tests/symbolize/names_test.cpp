@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/cpp_name.hpp"
+
 namespace pprofkit::symbolize {
 namespace {
 
@@ -59,15 +61,24 @@ TEST(Names, StylesKeepMore) {
   EXPECT_EQ(readable_name(name, NameStyle::mangled), name);
 }
 
+TEST(Names, ALambdaKeepsItsNumberInEveryStyle) {
+  const char* name = "_ZZ1fIiEvvENKUllE_clEl";
+  const char* brief = "f::{lambda#2}::operator()";
+  EXPECT_EQ(restyled_name(name, brief, NameStyle::templates), "f<int>::{lambda#2}::operator()");
+  EXPECT_EQ(restyled_name(name, brief, NameStyle::full),
+            "f<int>()::{lambda#2}(long)::operator()(long) const");
+  EXPECT_EQ(restyled_name(name, brief, NameStyle::mangled), name);
+}
+
 TEST(Names, DeepNestingDoesNotExhaustTheStack) {
   EXPECT_FALSE(readable_name("_Z1f" + std::string(32'000, 'P') + "i").empty());
   EXPECT_FALSE(readable_name("_Z1f" + std::string(1'000'000, 'P') + "i", NameStyle::full).empty());
 }
 
 TEST(Names, OnlyKnownSuffixesMarkAClone) {
-  EXPECT_EQ(without_clone_suffix("parse.constprop.0.isra.0"), "parse");
-  EXPECT_EQ(without_clone_suffix("parse.llvm.12345"), "parse");
-  EXPECT_EQ(without_clone_suffix("main._omp_fn.0"), "main._omp_fn.0");
+  EXPECT_EQ(base::without_clone_suffix("parse.constprop.0.isra.0"), "parse");
+  EXPECT_EQ(base::without_clone_suffix("parse.llvm.12345"), "parse");
+  EXPECT_EQ(base::without_clone_suffix("main._omp_fn.0"), "main._omp_fn.0");
 }
 
 }  // namespace

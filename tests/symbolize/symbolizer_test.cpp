@@ -16,7 +16,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::MatchesRegex;
 
 class Symbolize : public testing::Test {
  protected:
@@ -55,9 +54,8 @@ class Symbolize : public testing::Test {
 
   void expect_full_detail() const {
     EXPECT_THAT(names_at("inlined"), ElementsAre("shop::Cart::add", "shop::checkout"));
-    EXPECT_THAT(names_at("local"),
-                ElementsAre("shop::(anonymous namespace)::audit",
-                            MatchesRegex("shop::refund::.lambda(#1)?.::operator.."), "shop::refund"));
+    EXPECT_THAT(names_at("local"), ElementsAre("shop::(anonymous namespace)::audit",
+                                               "shop::refund::{lambda#1}::operator()", "shop::refund"));
     EXPECT_THAT(names_at("hidden"), ElementsAre("hidden"));
     for (const auto& [name, place] : places_) {
       const profile::Line line = profile_.locations[place.first].lines.at(0);

@@ -5,6 +5,7 @@
 
 #include <pprofkit/profile/error.hpp>
 
+#include "base/cpp_name.hpp"
 #include "symbolize/names.hpp"
 
 namespace pprofkit::symbolize {
@@ -109,7 +110,7 @@ std::string_view Binary::symbol_at(std::uint64_t address) {
   if (after == symbols_->begin() || address - after[-1].address >= after[-1].size) {
     return {};
   }
-  return without_clone_suffix(after[-1].name);
+  return base::without_clone_suffix(after[-1].name);
 }
 
 std::vector<Frame> Binary::look_up(std::uint64_t address) {
@@ -130,7 +131,7 @@ std::vector<Frame> Binary::look_up(std::uint64_t address) {
     }
     const auto [names, is_new] = readable_names_.try_emplace(source.name);
     if (is_new) {
-      names->second = readable_name(source.name);
+      names->second = readable_name(source.lambda_name.empty() ? source.name : source.lambda_name);
     }
     frames.push_back({.name = names->second,
                       .system_name = names->first,

@@ -13,7 +13,7 @@
 #include <llvm/Support/CRC.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "symbolize/names.hpp"
+#include "symbolize/scope_names.hpp"
 
 namespace pprofkit::symbolize {
 namespace {
@@ -59,43 +59,6 @@ llvm::DWARFCompileUnit* unit_at(Context& context, std::uint64_t address) {
   }
 }
 
-llvm::DWARFDie declaration_of(llvm::DWARFDie entry) {
-  for (const auto link :
-       {dwarf::DW_AT_abstract_origin, dwarf::DW_AT_abstract_origin, dwarf::DW_AT_specification}) {
-    if (const llvm::DWARFDie target = entry.getAttributeValueAsReferencedDie(link)) {
-      entry = target;
-    }
-  }
-  return entry;
-}
-
-// gcc records no mangled name for a lambda, or for anything else that is local to a file. Alone, such a name
-// is often just "operator()", so it gets the scopes around its declaration.
-std::string qualified_name(llvm::DWARFDie function) {
-  constexpr int deepest_nesting = 64;
-  const char* own_name = function.getShortName();
-  std::string name = own_name == nullptr ? "" : own_name;
-  llvm::DWARFDie scope = declaration_of(function).getParent();
-  for (int depth = 0; scope && !name.empty() && depth < deepest_nesting; ++depth) {
-    const dwarf::Tag tag = scope.getTag();
-    const char* found = scope.getShortName();
-    const std::string scope_name = found == nullptr ? "" : found;
-    if (tag == dwarf::DW_TAG_subprogram && scope.getLinkageName() != nullptr) {
-      return readable_name(scope.getLinkageName(), NameStyle::templates) + "::" + name;
-    }
-    if (tag == dwarf::DW_TAG_namespace) {
-      name.insert(0, (scope_name.empty() ? "(anonymous namespace)" : scope_name) + "::");
-    } else if (tag == dwarf::DW_TAG_subprogram) {
-      name.insert(0, scope_name + "::");
-    } else if (tag == dwarf::DW_TAG_structure_type || tag == dwarf::DW_TAG_class_type ||
-               tag == dwarf::DW_TAG_union_type) {
-      name.insert(0, (scope_name.empty() || scope_name[0] == '<' ? "{lambda}" : scope_name) + "::");
-    }
-    scope = declaration_of(scope).getParent();
-  }
-  return name;
-}
-
 // The linker leaves the range of a discarded function at address 0, from where it can reach over real code.
 bool really_holds(llvm::DWARFDie entry, std::uint64_t address) {
   return llvm::any_of(or_empty(entry.getAddressRanges()), [&](const llvm::DWARFAddressRange& range) {
@@ -116,7 +79,7 @@ llvm::DWARFUnit* find_unit(llvm::DWARFContext& context, std::uint64_t address) {
   return nullptr;
 }
 
-std::vector<SourceFrame> frames_at(llvm::DWARFContext& context, std::uint64_t address) {
+std::vector<SourceFrame> frames_at(llvm::DWARFContext& context, ScopeNames& names, std::uint64_t address) {
   llvm::DWARFUnit* unit = find_unit(context, address);
   const auto* lines = unit == nullptr ? nullptr : context.getLineTableForUnit(unit);
   if (lines == nullptr) {
@@ -142,7 +105,10 @@ std::vector<SourceFrame> frames_at(llvm::DWARFContext& context, std::uint64_t ad
   }
   for (const llvm::DWARFDie& call : calls) {
     const char* mangled = call.getLinkageName();
-    frames.back().name = mangled != nullptr ? mangled : qualified_name(call);
+    frames.back().name = mangled != nullptr ? mangled : names.qualified_name(call);
+    if (ScopeNames::is_in_lambda(call)) {
+      frames.back().lambda_name = names.qualified_name(call);
+    }
     frames.back().start_line = static_cast<std::int64_t>(call.getDeclLine());
     if (&call != &calls.back()) {
       std::uint32_t file = 0;
@@ -165,6 +131,7 @@ struct ElfFile::Reader {
   llvm::ArrayRef<Section> sections;
   std::unique_ptr<llvm::object::ObjectFile> object;
   std::unique_ptr<llvm::DWARFContext> dwarf;
+  ScopeNames names;
 
   const Section* find_section(llvm::StringRef name) const {
     for (const Section& section : sections) {
@@ -288,7 +255,7 @@ std::vector<SourceFrame> ElfFile::source_frames(std::uint64_t address) {
         llvm::DWARFContext::create(*reader_->object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
                                    nullptr, "", llvm::consumeError, llvm::consumeError);
   }
-  return frames_at(*reader_->dwarf, address);
+  return frames_at(*reader_->dwarf, reader_->names, address);
 }
 
 }  // namespace pprofkit::symbolize

@@ -26,7 +26,8 @@ struct Symbol {
 };
 
 struct SourceFrame {
-  std::string name;  // Mangled; or qualified, where the compiler recorded no mangled name; or empty.
+  std::string name;         // Mangled; or qualified, where the compiler recorded no mangled name; or empty.
+  std::string lambda_name;  // For a lambda and what is local to one: qualified, and numbered in source order.
   std::string file;
   std::int64_t line = 0;
   std::int64_t column = 0;

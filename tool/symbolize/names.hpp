@@ -17,7 +17,7 @@ enum class NameStyle : std::uint8_t {
 // shorter styles a lambda reads {lambda#1} with either compiler, and a clone such as _Z1fv.cold reads as f.
 std::string readable_name(std::string_view name, NameStyle style = NameStyle::brief);
 
-// Without the suffixes that optimisers add to a symbol: .cold, .isra.0, .llvm.123 and the like.
-std::string_view without_clone_suffix(std::string_view symbol);
+// The system name in another style, with its lambdas numbered as in the brief name that a profile holds.
+std::string restyled_name(std::string_view system_name, std::string_view brief_name, NameStyle style);
 
 }  // namespace pprofkit::symbolize

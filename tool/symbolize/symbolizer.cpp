@@ -197,7 +197,8 @@ void rename_functions(profile::Profile& profile, NameStyle style) {
     const bool has_system_name = function.system_name != profile::empty_string;
     const bool is_readable = function.name != profile::empty_string && function.name != function.system_name;
     if (has_system_name && (style != NameStyle::brief || !is_readable)) {
-      function.name = profile.strings.intern(readable_name(profile.strings[function.system_name], style));
+      function.name = profile.strings.intern(restyled_name(
+          profile.strings[function.system_name], is_readable ? profile.strings[function.name] : "", style));
     }
   }
 }
