@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -126,10 +127,14 @@ int shares(char** arguments) {
   return 0;
 }
 
+// getrusage's peak starts at that of the recorder, which started this process.
 void say_peak_memory() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  say("peak_bytes", usage.ru_maxrss * 1024);
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  status >> word;
+  say("peak_bytes", std::stoll(word) * 1024);
 }
 
 int endless_values(char**) {
