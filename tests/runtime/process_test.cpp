@@ -24,7 +24,8 @@ TEST_P(Ending, KeepsTheCpuAndTheStatus) {
   const base::ProcessResult plain = run(command);
   Recorded run({}, command);
   EXPECT_EQ(run.result.status, plain.status);
-  EXPECT_EQ(run.facts["handled"], read_facts(plain.output)["handled"]);
+  const auto handled = [](const Facts& facts) { return facts.contains("handled") ? facts["handled"] : -1; };
+  EXPECT_EQ(handled(run.facts), handled(read_facts(plain.output)));
   EXPECT_EQ(run.run().exit_signal.value_or(0), plain.signal);
   EXPECT_NEAR(run.sum("cpu"), run.facts["cpu"], run.cpu_tolerance());
   EXPECT_NEAR(run.sum("cpu", {.under = "work"}), run.facts["work"], run.cpu_tolerance());
