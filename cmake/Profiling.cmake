@@ -47,7 +47,10 @@ The libraries are ``Profiling::api`` (live only in the twin), ``Profiling::runti
 if(CMAKE_VERSION VERSION_LESS 3.24)
   message(FATAL_ERROR "pprofkit needs CMake 3.24 or later, and this is ${CMAKE_VERSION}.")
 endif()
-cmake_policy(VERSION 3.24...4.1)
 
+# CMake gives a file that it includes for project() no policy scope. The functions keep the policies set here.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.24...4.1)
 include("${CMAKE_CURRENT_LIST_DIR}/profiling/Setup.cmake")
 set_property(GLOBAL APPEND PROPERTY _profiling_including_directories "${CMAKE_CURRENT_SOURCE_DIR}")
+cmake_policy(POP)

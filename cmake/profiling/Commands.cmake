@@ -112,7 +112,8 @@ function(profiling_add_test)
   _profiling_layout()
   add_test(NAME "${arg_NAME}"
     COMMAND "${CMAKE_COMMAND}" "-DSETTINGS=${settings_dir}/settings.cmake" "-DWORKLOAD=${arg_WORKLOAD}"
-            "-DMODE=${arg_MODE}" "-DOPTIONS=${options}" -P "${module_dir}/profiling/scripts/Gate.cmake")
+            "-DCONFIG=$<CONFIG>" "-DMODE=${arg_MODE}" "-DOPTIONS=${options}"
+            -P "${module_dir}/profiling/scripts/Gate.cmake")
   set_tests_properties("${arg_NAME}" PROPERTIES
     RUN_SERIAL TRUE
     LABELS profiling

@@ -1,9 +1,9 @@
 # Defines the commands and libraries, and arranges for the rest to happen once the whole project is known.
 # This may run before project(), so it detects nothing.
 #
-#   normal build:  Commands -> Workloads -> Plans, TwinCache, Targets
-#   prep-pprof-*:  scripts/Prepare -> scripts/BuildPart (the tools, if they come from a checkout), the twin
-#   the twin:      Twin, Containment
+#   normal build:  Commands -> Workloads -> Plans, TwinCache, Environment, Targets
+#   prep-pprof-*:  scripts/Prepare -> scripts/BuildPart (the tools, if they come from a checkout), ConfigureTwin, Compare
+#   the twin:      Twin, Containment, Packages
 #   pprof-*:       pprofkit workload
 
 include_guard(GLOBAL)
@@ -20,11 +20,13 @@ include("${CMAKE_CURRENT_LIST_DIR}/Commands.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Workloads.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Plans.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/TwinCache.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Environment.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Targets.cmake")
 
 if(PROFILING_TWIN)
   include("${CMAKE_CURRENT_LIST_DIR}/Twin.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/Containment.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/Packages.cmake")
 endif()
 
 function(_profiling_defer_finish turns)
@@ -42,7 +44,11 @@ function(_profiling_finish turns)
   endif()
 
   _profiling_locate_libraries()
-  if(PROFILING_TWIN)
+  if(_PROFILING_IS_CONTROL)
+    # It is compared with the normal build, and never built.
+    return()
+  elseif(PROFILING_TWIN)
+    _profiling_list_debug_packages()
     _profiling_instrument_twin()
   else()
     _profiling_add_library_builds()
@@ -56,6 +62,11 @@ function(_profiling_start)
   if(role STREQUAL "PROJECT" AND NOT in_try_compile)
     _profiling_declare_libraries()
     _profiling_defer_finish(8)
+    if(PROFILING_TWIN)
+      _profiling_watch_packages()
+    elseif(CMAKE_HOST_UNIX)
+      _profiling_remember_environment()
+    endif()
   endif()
 endfunction()
 

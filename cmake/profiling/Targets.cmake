@@ -24,21 +24,20 @@ function(_profiling_write_settings problem)
   set(twin_arguments "${PROFILING_CMAKE_ARGS}")
   set(tools_arguments "${PROFILING_TOOLS_CMAKE_ARGS}")
   string(REPLACE "Ninja Multi-Config" "Ninja" generator "${CMAKE_GENERATOR}")
+  get_property(is_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  _profiling_twin_build_type(twin_build_type)
+  set(twin_flags "${PROFILING_FLAGS}")
+  _profiling_toolchain_file(toolchain_file)
   # CMake cannot change these in an existing build folder.
-  set(toolchain "${generator};${source_dir};${CMAKE_C_COMPILER};${CMAKE_CXX_COMPILER};${CMAKE_TOOLCHAIN_FILE}")
+  set(toolchain "${generator};${source_dir};${CMAKE_C_COMPILER};${CMAKE_CXX_COMPILER};${toolchain_file}")
   set(platform_dir "${CMAKE_PLATFORM_INFO_DIR}")
   set(uname "${CMAKE_UNAME}")
 
   set(code "")
   foreach(name IN ITEMS problem source_dir build_dir results_dir twin_dir settings_dir checkout build_tools
-                        tools_prefix tools_arguments twin_arguments generator toolchain platform_dir uname)
+                        tools_prefix tools_arguments twin_arguments generator toolchain platform_dir uname
+                        is_multi_config twin_build_type twin_flags)
     _profiling_append_set(code ${name} "${${name}}")
-  endforeach()
-  # The twin looks for packages later, perhaps from another shell or without the preset that set these.
-  foreach(name IN ITEMS CMAKE_PREFIX_PATH PKG_CONFIG_PATH PKG_CONFIG_LIBDIR)
-    if(DEFINED ENV{${name}})
-      _profiling_append_set(code "ENV{${name}}" "$ENV{${name}}")
-    endif()
   endforeach()
   _profiling_write("${settings_dir}/settings.cmake" "${code}")
 endfunction()
@@ -62,7 +61,8 @@ function(_profiling_add_workload_targets name is_first)
 
   # One twin serves every mode.
   set(prepare prep-pprof-cpu-${name})
-  _profiling_script_command(command Prepare "-DSETTINGS=${settings_dir}/settings.cmake" "-DWORKLOAD=${name}")
+  _profiling_script_command(command Prepare "-DSETTINGS=${settings_dir}/settings.cmake" "-DWORKLOAD=${name}"
+                            "-DCONFIG=$<CONFIG>")
   _profiling_add_step(${prepare} "" ${command})
 
   foreach(mode IN ITEMS cpu mem trace wall)
@@ -106,6 +106,9 @@ function(_profiling_add_targets)
   endif()
   _profiling_write_settings("${problem}")
   _profiling_write_twin_cache()
+  if(NOT unsupported)
+    _profiling_write_environment()
+  endif()
   if(workloads STREQUAL "")
     _profiling_add_explaining_targets()
     return()

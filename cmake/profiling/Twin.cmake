@@ -68,15 +68,14 @@ endfunction()
 
 # The twin is configured quietly, so the warning is left to the script that builds it.
 function(_profiling_list_unoptimised targets)
-  set(object_folders "")
+  set(found "")
   foreach(target IN LISTS targets)
     _profiling_is_unoptimised(unoptimised "${target}")
     if(unoptimised)
-      get_property(directory TARGET "${target}" PROPERTY BINARY_DIR)
-      list(APPEND object_folders "${directory}/CMakeFiles/${target}.dir")
+      list(APPEND found "${target}")
     endif()
   endforeach()
-  file(WRITE "${CMAKE_BINARY_DIR}/profiling/unoptimised.txt" "${object_folders}")
+  file(WRITE "${CMAKE_BINARY_DIR}/profiling/unoptimised.txt" "${found}")
 endfunction()
 
 function(_profiling_link_runtime target)

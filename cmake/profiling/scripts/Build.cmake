@@ -44,9 +44,9 @@ function(take_lock path what)
   endif()
 endfunction()
 
-# Shows CMake's output only if it fails.
+# Shows CMake's output only if it fails. Further arguments are for execute_process.
 function(configure_quietly succeeded_out directory arguments)
-  execute_process(COMMAND "${CMAKE_COMMAND}" -B "${directory}" --no-warn-unused-cli ${arguments}
+  execute_process(COMMAND "${CMAKE_COMMAND}" -B "${directory}" --no-warn-unused-cli ${arguments} ${ARGN}
                   RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
   file(WRITE "${directory}/configure.log" "${output}")
   if(status EQUAL 0)

@@ -1,5 +1,5 @@
-# cmake -DSETTINGS=<file> -DWORKLOAD=<name> -DMODE=<mode> -DOPTIONS=<list> -P Gate.cmake: the command of a test
-# from profiling_add_test.
+# cmake -DSETTINGS=<file> -DWORKLOAD=<name> -DCONFIG=<type> -DMODE=<mode> -DOPTIONS=<list> -P Gate.cmake: the command
+# of a test from profiling_add_test.
 
 cmake_minimum_required(VERSION 3.24...4.1)
 include("${CMAKE_CURRENT_LIST_DIR}/Prepare.cmake")

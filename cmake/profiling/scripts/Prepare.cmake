@@ -1,7 +1,10 @@
-# cmake -DSETTINGS=<file> -DWORKLOAD=<name> -P Prepare.cmake: brings the twin up to date for one workload.
+# cmake -DSETTINGS=<file> -DWORKLOAD=<name> -DCONFIG=<the normal build's type> -P Prepare.cmake: brings the twin up to
+# date for one workload.
 
 cmake_minimum_required(VERSION 3.24...4.1)
 include("${CMAKE_CURRENT_LIST_DIR}/BuildPart.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Caveats.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/ConfigureTwin.cmake")
 include("${SETTINGS}")
 
 function(require_tools)
@@ -14,56 +17,6 @@ function(require_tools)
                           "Build and install all of it, or point PROFILING_TOOLS_PREFIX at a complete one.")
     endif()
   endforeach()
-endfunction()
-
-# Examining the compilers is most of a small project's configure step, and the normal build has done it. Sets
-# `out` to the arguments that make CMake accept the copied results.
-function(reuse_compiler_detection out)
-  set(${out} "" PARENT_SCOPE)
-  # PROFILING_CMAKE_ARGS may choose other compilers or flags.
-  if(NOT twin_arguments STREQUAL "" OR NOT EXISTS "${platform_dir}/CMakeSystem.cmake")
-    return()
-  endif()
-  cmake_path(GET platform_dir FILENAME version)
-  foreach(name IN ITEMS CMakeSystem CMakeCCompiler CMakeCXXCompiler)
-    _profiling_read_if_present(results "${platform_dir}/${name}.cmake")
-    # A flag has put the build folder on a search path, and the twin has a folder of its own.
-    string(FIND "${results}" "${build_dir}" position)
-    if(NOT results STREQUAL "" AND position EQUAL -1)
-      file(WRITE "${twin_dir}/CMakeFiles/${version}/${name}.cmake" "${results}")
-    endif()
-  endforeach()
-  set(${out} -DCMAKE_PLATFORM_INFO_INITIALIZED:INTERNAL=1 -DCMAKE_EXECUTABLE_FORMAT:INTERNAL=ELF
-             "-DCMAKE_UNAME:INTERNAL=${uname}" PARENT_SCOPE)
-endfunction()
-
-function(configure_twin)
-  set(detected "")
-  _profiling_read_if_present(configured_toolchain "${work_dir}/toolchain.stamp")
-  if(NOT configured_toolchain STREQUAL "${toolchain};${twin_arguments}")
-    file(REMOVE_RECURSE "${twin_dir}")
-    file(WRITE "${work_dir}/toolchain.stamp" "${toolchain};${twin_arguments}")
-    reuse_compiler_detection(detected)
-  endif()
-
-  # After a change to the project's own files, the twin's build configures it again by itself.
-  file(SHA256 "${settings_dir}/twin_cache.cmake" cache_hash)
-  file(SHA256 "${settings_dir}/workloads.cmake" workloads_hash)
-  _profiling_read_if_present(configured "${work_dir}/configured.stamp")
-  if(configured STREQUAL "${cache_hash} ${workloads_hash}")
-    return()
-  endif()
-
-  message(STATUS "Configuring the twin in ${twin_dir}")
-  file(REMOVE "${work_dir}/configured.stamp")
-  configure_quietly(succeeded "${twin_dir}"
-    "-S;${source_dir};-G;${generator};-C;${settings_dir}/twin_cache.cmake;${detected};${twin_arguments}")
-  if(NOT succeeded)
-    report_writes()
-    message(FATAL_ERROR "The twin could not be configured; CMake's reason is above. PROFILING_BUILD_TYPE and "
-                        "PROFILING_CMAKE_ARGS change how it is configured.")
-  endif()
-  file(WRITE "${work_dir}/configured.stamp" "${cache_hash} ${workloads_hash}")
 endfunction()
 
 function(write_selection)
@@ -134,23 +87,6 @@ function(report_writes)
   endif()
 endfunction()
 
-function(report_unoptimised_targets)
-  _profiling_read_if_present(folders "${work_dir}/unoptimised.txt")
-  set(compiled "")
-  foreach(folder IN LISTS folders)
-    execute_process(COMMAND find "${folder}" -name "*.o" -print -quit OUTPUT_VARIABLE object ERROR_QUIET)
-    if(NOT object STREQUAL "")
-      cmake_path(GET folder STEM LAST_ONLY target)
-      list(APPEND compiled "${target}")
-    endif()
-  endforeach()
-  if(NOT compiled STREQUAL "")
-    list(JOIN compiled ", " names)
-    message(NOTICE "pprofkit: warning: the project's own -O0 leaves these targets unoptimised in the twin: ${names}. "
-                   "Configure with -DPROFILING_FLAGS=-O2 to profile optimised code.")
-  endif()
-endfunction()
-
 if(NOT problem STREQUAL "")
   message(FATAL_ERROR "${problem}")
 endif()
@@ -173,16 +109,26 @@ file(TOUCH "${start_stamp}")
 # Programs that the twin's build runs, such as generators, are instrumented too.
 set(user_mode "$ENV{PPROFKIT_MODE}")
 set(ENV{PPROFKIT_MODE} off)
-configure_twin()
+configure_twin(configured)
+if(NOT configured)
+  report_writes()
+  message(FATAL_ERROR "The twin could not be configured; CMake's reason is above. PROFILING_BUILD_TYPE and "
+                      "PROFILING_CMAKE_ARGS change how it is configured.")
+endif()
 write_selection()
+enter_build_environment()
 run_instrumenter(refresh)
 build_tree(built "${twin_dir}" "${workload_${WORKLOAD}_targets}" "")
+restore_environment()
+report_caveats(caveats ${built})
 report_writes()
 if(NOT built)
   message(FATAL_ERROR "The twin did not build; the reason is above. If the normal build works, the build type may "
-                      "be the cause: PROFILING_BUILD_TYPE chooses another.")
+                      "be the cause: -DPROFILING_BUILD_TYPE=Debug -DPROFILING_FLAGS=-O2 makes an optimised Debug twin.")
 endif()
-report_unoptimised_targets()
+enter_build_environment()
 run_instrumenter(gather --workload "${WORKLOAD}" -o "${work_dir}/${WORKLOAD}.probes.json")
+restore_environment()
+add_caveats_to_run("${caveats}" "${work_dir}/${WORKLOAD}.probes.json")
 set(ENV{PPROFKIT_MODE} "${user_mode}")
 file(LOCK "${results_dir}/.twin.lock" RELEASE)
