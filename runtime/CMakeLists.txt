@@ -6,11 +6,15 @@ set(CMAKE_UNITY_BUILD OFF)
 # These run before a sanitizer has started, or on a stack that it does not know.
 set(hook_sources
   src/context/jump_hooks.cpp
+  src/core/kernel_signals.cpp
   src/core/next.cpp
   src/core/system.cpp
+  src/cpu/cpu_timer.cpp
   src/cpu/sampling_signal.cpp
   src/heap/malloc_hooks.cpp
   src/heap/new_hooks.cpp
+  src/interpose/signal_hooks.cpp
+  src/interpose/syscall_hook.cpp
   src/start/recorder_launch.cpp
   src/unwind/frame_lookup.cpp)
 set(core_sources

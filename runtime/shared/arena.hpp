@@ -56,6 +56,7 @@ inline constexpr std::uint32_t adaptive_heap_interval = UINT32_MAX;
 struct Settings {
   std::int64_t cpu_period_ns;   // 0 when the CPU is not sampled.
   std::int64_t tick_ns;         // The kernel's, which is no longer than the period.
+  std::int32_t signal;          // The one that a process samples with until the program uses it.
   std::uint32_t heap_interval;  // Mean bytes between samples; 0 for every allocation.
   std::uint32_t ticks_in_a_microsecond;
   bool heap;

@@ -10,6 +10,7 @@ pprofkit_add_test(runtime_test
     process_test.cpp
     profiler_test.cpp
     recorded.cpp
+    signal_test.cpp
     wall_test.cpp
   LIBRARIES pprofkit_record
   DEPENDS pprofkit runtime_subjects)

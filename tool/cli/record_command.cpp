@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_options.hpp"
+#include "record/signal_choice.hpp"
 #include "record/supervise/recorder.hpp"
 
 namespace pprofkit::cli {
@@ -64,6 +65,13 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .help = "Samples a second, at most the kernel's tick rate. Default: 250.",
        .environment = "PPROFKIT_FREQUENCY",
        .target = positive_target(&options.frequency_hz)},
+      {.name = "signal",
+       .value_name = "NAME",
+       .help =
+           "The signal to sample with until the program uses it, such as SIGPROF or SIGRTMIN+3. Needed only "
+           "if the program uses SIGURG, the default, without the C library.",
+       .environment = "PPROFKIT_SIGNAL",
+       .target = [&](const std::string& text) { options.signal = record::parse_sampling_signal(text); }},
       {.name = "heap-interval",
        .value_name = "SIZE",
        .help =

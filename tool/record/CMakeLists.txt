@@ -32,6 +32,7 @@ add_library(pprofkit_record STATIC
   supervise/recorder.cpp
   supervise/signals.cpp
   supervise/stopper.cpp
+  signal_choice.cpp
   tick_clock.cpp)
 target_include_directories(pprofkit_record PUBLIC "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -20,6 +21,7 @@ struct Options {
   std::vector<run::Mode> modes;  // Empty for the default.
   std::filesystem::path output = ".";
   int frequency_hz = 250;
+  int signal = SIGURG;
   std::optional<std::int64_t> heap_interval;  // 0 for every allocation; absent for one that grows.
   bool throttle = true;
   std::int64_t max_trace_bytes = std::int64_t{1} << 30;

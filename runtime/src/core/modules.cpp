@@ -98,6 +98,18 @@ std::uint64_t publish(shared::Arena& arena, const dl_find_object& object) {
   return 0;
 }
 
+bool imports(const link_map* map, const char* name) {
+  std::uintptr_t names = 0;
+  std::size_t size = 0;
+  for (const ElfW(Dyn)* entry = map->l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+    size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
+  }
+  // The loader relocates the address in place, unless the section is read-only.
+  names += names < map->l_addr ? map->l_addr : 0;
+  return memmem(reinterpret_cast<const void*>(names), size, name, std::strlen(name) + 1) != nullptr;
+}
+
 }  // namespace
 
 void prepare_modules() {
@@ -143,17 +155,13 @@ void encode_frames(shared::Arena& arena, shared::Frame* frames, std::size_t coun
   }
 }
 
+bool module_imports(const void* address, const char* name) {
+  dl_find_object object;
+  return _dl_find_object(const_cast<void*>(address), &object) != 0 || imports(object.dlfo_link_map, name);
+}
+
 bool executable_imports(const char* name) {
-  const link_map* map = _r_debug.r_map;
-  std::uintptr_t names = 0;
-  std::size_t size = 0;
-  for (const ElfW(Dyn)* entry = map->l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
-    size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
-  }
-  // The loader relocates the address in place, unless the section is read-only.
-  names += names < map->l_addr ? map->l_addr : 0;
-  return memmem(reinterpret_cast<const void*>(names), size, name, std::strlen(name) + 1) != nullptr;
+  return imports(_r_debug.r_map, name);
 }
 
 }  // namespace pprofkit::runtime

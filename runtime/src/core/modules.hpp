@@ -16,4 +16,7 @@ void encode_frames(shared::Arena& arena, shared::Frame* frames, std::size_t coun
 // Whether the executable takes this function from a library.
 bool executable_imports(const char* name);
 
+// The same, for the file that holds an address, and for a symbol's version too. True of generated code.
+bool module_imports(const void* address, const char* name);
+
 }  // namespace pprofkit::runtime

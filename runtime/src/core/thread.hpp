@@ -71,7 +71,7 @@ struct Thread {
   bool exit_postponed;
 
   // Each folder keeps a private type in its room, which starts as zeros.
-  Room<64> cpu;
+  Room<96> cpu;
   Room<32> heap;
   Room<32> unwind;
   Room<4096> context;

@@ -19,20 +19,12 @@ struct ThreadCpu {
   std::int64_t sampled_ns;
   std::int64_t ns_until_sample;
   long sampled_sleeps;
-  int timer;
-  bool has_timer;
+  CpuTimer timer;
 };
 
 ThreadCpu& cpu_of(Thread& thread) {
   return inside<ThreadCpu>(&thread.cpu);
 }
-
-// Its address tells our timers' signals from others.
-char timer_mark;
-
-// A timer that fell due once a period would favour the ticks that follow long gaps, such as the first after a
-// sleep. So it is due at every tick that finds the thread running, and the handler counts those.
-constexpr long always_due_ns = 1000;
 
 void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context, const void* signal_return) {
   ThreadCpu& cpu = cpu_of(thread);
@@ -70,9 +62,9 @@ void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context
   }
 }
 
-void handle_signal(int, siginfo_t* info, void* context) {
-  const bool ours = info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_mark;
-  if (!ours && pass_signal_to_program(info, context)) {
+void handle_signal(int number, siginfo_t* info, void* context) {
+  if (!is_from_timer(*info)) {
+    pass_signal_on(number, info, context);
     return;
   }
   Thread* thread = local.thread;
@@ -91,8 +83,24 @@ void handle_signal(int, siginfo_t* info, void* context) {
 
 }  // namespace
 
-void prepare_cpu_sampler() {
-  take_over_sampling_signal(handle_signal);
+void prepare_cpu_sampler(const shared::Settings& settings) {
+  if (settings.cpu_period_ns != 0) {
+    take_sampling_signal(settings.signal, handle_signal);
+  }
+}
+
+void reset_cpu_sampler_in_child() {
+  reset_sampling_signal_in_child();
+  forget_timers_in_child();
+  if (Thread* thread = local.thread) {
+    const bool suspended = cpu_timer_of(*thread).suspended;
+    thread->cpu = {};
+    cpu_timer_of(*thread).suspended = suspended;
+  }
+}
+
+CpuTimer& cpu_timer_of(Thread& thread) {
+  return cpu_of(thread).timer;
 }
 
 void restart_cpu_account(Thread& thread, std::int64_t cpu_ns) {
@@ -108,25 +116,13 @@ void start_cpu_timer(shared::Arena& arena, Thread& thread) {
   if (arena.settings.cpu_period_ns == 0 || thread.slot == nullptr) {
     return;
   }
-  sigevent event{};
-  event.sigev_notify = SIGEV_THREAD_ID;
-  event.sigev_signo = sampling_signal;
-  event.sigev_value.sival_ptr = &timer_mark;
-  event._sigev_un._tid = thread.tid;
-  stop_cpu_timer(thread);
-  cpu.has_timer = syscall(SYS_timer_create, thread_cpu_clock(thread.tid), &event, &cpu.timer) == 0;
-  const itimerspec schedule{{0, always_due_ns}, {0, always_due_ns}};
-  if (!cpu.has_timer || syscall(SYS_timer_settime, cpu.timer, 0, &schedule, nullptr) != 0) {
+  if (!start_timer(cpu.timer, thread.tid)) {
     arena.count(shared::Drop::threads);
   }
 }
 
 void stop_cpu_timer(Thread& thread) {
-  ThreadCpu& cpu = cpu_of(thread);
-  if (cpu.has_timer) {
-    syscall(SYS_timer_delete, cpu.timer);
-    cpu.has_timer = false;
-  }
+  stop_timer(cpu_timer_of(thread));
 }
 
 }  // namespace pprofkit::runtime

@@ -1,160 +1,192 @@
 #include "cpu/sampling_signal.hpp"
 
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
-#include "core/next.hpp"
-#include "core/system.hpp"
+#include <utility>
+
+#include "core/mutex.hpp"
 
 namespace pprofkit::runtime {
-namespace {
-
-using SetMask = int(int, const sigset_t*, sigset_t*);
-using SetHandler = sighandler_t(int, sighandler_t);
 
 PPROFKIT_NEXT Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction{"sigaction"};
-PPROFKIT_NEXT Next<SetHandler> next_signal{"signal"};
-PPROFKIT_NEXT Next<SetHandler> next_sysv_signal{"__sysv_signal"};
-PPROFKIT_NEXT Next<SetMask> next_pthread_sigmask{"pthread_sigmask"};
-PPROFKIT_NEXT Next<SetMask> next_sigprocmask{"sigprocmask"};
 
-std::atomic<void (*)(int, siginfo_t*, void*)> our_handler;
+namespace {
 
-// Written in turn, so that a signal on another thread reads a whole one.
-struct sigaction program_actions[2];
-std::atomic<unsigned> program_action_changes;
+constexpr int handler_flags = SA_SIGINFO | SA_RESTART;
 
-const struct sigaction& program_action() {
-  return program_actions[program_action_changes.load(std::memory_order_acquire) % 2];
+// Held only with every signal blocked.
+Mutex signal_mutex;
+SignalHandler* our_handler;
+std::atomic<pid_t> owner;
+std::atomic<SignalMask> yielded_signals;
+std::atomic<int> borrowed_signal;
+KernelAction action_before_borrowing;
+KernelAction reserved_action;  // What the reserved signal would do without us.
+
+// A child of vfork or of a bare clone has our handlers and our memory, but no timer.
+bool is_owner() {
+  return owner == getpid();
 }
 
-bool has_handler(const struct sigaction& action) {
-  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+bool holds_reserved_signal() {
+  return timer_signal() == reserved_signal && is_owner();
 }
 
-void set_program_action(const struct sigaction& action) {
-  program_actions[(program_action_changes + 1) % 2] = action;
-  ++program_action_changes;
-  if (auto* handler = our_handler.load()) {
-    struct sigaction ours{};
-    ours.sa_sigaction = handler;
-    ours.sa_flags =
-        SA_SIGINFO | (has_handler(action) ? action.sa_flags & (SA_ONSTACK | SA_RESTART) : SA_RESTART);
-    sigfillset(&ours.sa_mask);
-    next_sigaction.get()(sampling_signal, &ours, nullptr);
-  }
+// The hooks are not called if dlopen loaded us.
+bool program_reaches_hooks() {
+  return find_symbol(RTLD_DEFAULT, "sigaction") != reinterpret_cast<void*>(next_sigaction.get());
 }
 
-// A program that names SIGURG itself means it; one that blocks these too is blocking everything.
-bool blocks_ours_by_accident(const sigset_t& set) {
-  return sigismember(&set, sampling_signal) == 1 && sigismember(&set, SIGVTALRM) == 1 &&
-         sigismember(&set, SIGXFSZ) == 1 && !has_handler(program_action());
-}
-
-int set_mask(Next<SetMask>& next, int how, const sigset_t* set, sigset_t* earlier) {
-  if (set == nullptr || how == SIG_UNBLOCK || !blocks_ours_by_accident(*set)) {
-    return next.get()(how, set, earlier);
-  }
-  sigset_t others = *set;
-  sigdelset(&others, sampling_signal);
-  return next.get()(how, &others, earlier);
-}
-
-int change_action(int number, const struct sigaction* action, struct sigaction* earlier) {
-  // An alternate stack is sized for the program's handler, with no room for a sample on top.
-  if (number != sampling_signal && action != nullptr && (action->sa_flags & SA_ONSTACK) != 0) {
-    struct sigaction shielded = *action;
-    sigaddset(&shielded.sa_mask, sampling_signal);
-    return next_sigaction.get()(number, &shielded, earlier);
-  }
-  if (number != sampling_signal) {
-    return next_sigaction.get()(number, action, earlier);
-  }
-  const struct sigaction wanted = action != nullptr ? *action : program_action();
-  if (our_handler == nullptr) {
-    if (next_sigaction.get()(number, action, earlier) != 0) {
-      return -1;
-    }
-  } else if (earlier != nullptr) {
-    *earlier = program_action();
-  }
-  if (action != nullptr) {
-    set_program_action(wanted);
-  }
-  return 0;
-}
-
-sighandler_t set_handler(Next<SetHandler>& next, int number, sighandler_t handler, int flags) {
-  if (number != sampling_signal) {
-    return next.get()(number, handler);
-  }
+// Through the C library, where a sanitizer can see it.
+void set_handler(int number, sighandler_t handler) {
   struct sigaction action{};
-  struct sigaction earlier{};
   action.sa_handler = handler;
-  action.sa_flags = flags;
-  return change_action(number, &action, &earlier) == 0 ? earlier.sa_handler : SIG_ERR;
+  next_sigaction.get()(number, &action, nullptr);
+}
+
+bool borrow(int number) {
+  action_before_borrowing = exchange_action(number, nullptr);
+  // Set first, so that a thread that is about to use the signal either is seen here or waits for us.
+  borrowed_signal = number;
+  if (!action_before_borrowing.is_default() || (yielded_signals & mask_of(number)) != 0) {
+    borrowed_signal = 0;
+    return false;
+  }
+  struct sigaction ours{};
+  ours.sa_sigaction = our_handler;
+  ours.sa_flags = handler_flags;
+  std::memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
+  next_sigaction.get()(number, &ours, nullptr);
+  set_timer_signal(number);
+  return true;
+}
+
+void give_back(int number) {
+  struct sigaction present{};
+  next_sigaction.get()(number, nullptr, &present);
+  if (present.sa_sigaction != our_handler) {
+    return;
+  }
+  // Ignoring a signal discards it wherever it is pending. These two are ignored by default.
+  if (number != SIGURG && number != SIGWINCH) {
+    set_handler(number, SIG_IGN);
+  }
+  set_handler(number, SIG_DFL);
+  exchange_action(number, &action_before_borrowing);
+}
+
+void take_reserved_signal() {
+  const KernelAction ours = exclusive_action(our_handler, handler_flags);
+  if (const KernelAction earlier = exchange_action(reserved_signal, &ours); earlier.handler != our_handler) {
+    reserved_action = earlier;
+  }
+  set_timer_signal(reserved_signal);
+}
+
+// It arrives when our handler returns.
+void send_again(int number, siginfo_t* info) {
+  next_syscall.get()(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, reinterpret_cast<long>(info), 0, 0);
 }
 
 }  // namespace
 
-void take_over_sampling_signal(void (*handler)(int, siginfo_t*, void*)) {
-  if (our_handler == nullptr) {
-    struct sigaction present{};
-    next_sigaction.get()(sampling_signal, nullptr, &present);
-    our_handler = handler;
-    set_program_action(present);
+void take_sampling_signal(int wanted, SignalHandler* handler) {
+  const bool may_borrow = timer_signal() == 0 && program_reaches_hooks();
+  const SignalsBlocked blocked;
+  const Lock lock(signal_mutex);
+  our_handler = handler;
+  owner = getpid();
+  // A child of fork has a copy of the handlers from a moment before its copy of the memory.
+  if (timer_signal() == reserved_signal || (timer_signal() == 0 && !(may_borrow && borrow(wanted)))) {
+    take_reserved_signal();
   }
 }
 
-bool pass_signal_to_program(siginfo_t* info, void* context) {
-  const struct sigaction action = program_action();
-  if (!has_handler(action)) {
+void yield_signals(SignalMask signals) {
+  if ((yielded_signals & signals) != signals) {
+    yielded_signals |= signals;
+  }
+  const int number = borrowed_signal;
+  if ((signals & mask_of(number)) == 0) {
+    return;
+  }
+  const KeepErrno keep_errno;
+  if (!is_owner()) {
+    give_back(number);
+    return;
+  }
+  const SignalsBlocked blocked;
+  const Lock lock(signal_mutex);
+  if (borrowed_signal != 0) {
+    take_reserved_signal();
+    give_back(number);
+    borrowed_signal = 0;
+  }
+}
+
+void expect_mask_change(CpuTimer* timer) {
+  if (timer != nullptr && holds_reserved_signal()) {
+    suspend_timer(*timer, true);
+  }
+}
+
+void follow_own_mask(CpuTimer* timer) {
+  const KeepErrno keep_errno;
+  const SignalMask mask = own_signal_mask();
+  const bool blocked = (mask & mask_of(reserved_signal)) != 0;
+  if (timer != nullptr && timer->suspended != blocked && (owner == 0 || is_owner())) {
+    suspend_timer(*timer, blocked);
+  }
+  yield_signals(mask);
+}
+
+void pass_signal_on(int number, siginfo_t* info, void* context) {
+  const KeepErrno keep_errno;
+  if (number != reserved_signal) {
+    yield_signals(mask_of(number));
+    give_back(number);
+    send_again(number, info);
+    return;
+  }
+  KernelAction action = reserved_action;
+  exchange_reserved_action(nullptr, &action);
+  if (action.is_default()) {
+    exchange_action(number, &action);
+    send_again(number, info);
+  } else if (!action.is_ignored()) {
+    // Cancellation does not return, and its cleanup handlers run under this mask.
+    set_own_signal_mask(mask_of(static_cast<ucontext_t*>(context)->uc_sigmask) | action.mask |
+                        mask_of(number));
+    action.handler(number, info, context);
+  }
+}
+
+void retake_reserved_signal() {
+  if (holds_reserved_signal()) {
+    const SignalsBlocked blocked;
+    const Lock lock(signal_mutex);
+    take_reserved_signal();
+  }
+}
+
+bool exchange_reserved_action(const KernelAction* action, KernelAction* earlier) {
+  if (!holds_reserved_signal()) {
     return false;
   }
-  if ((action.sa_flags & SA_RESETHAND) != 0) {
-    set_program_action({});
-  }
-  sigset_t mask;
-  sigorset(&mask, &static_cast<ucontext_t*>(context)->uc_sigmask, &action.sa_mask);
-  if ((action.sa_flags & SA_NODEFER) == 0) {
-    sigaddset(&mask, sampling_signal);
-  }
-  next_pthread_sigmask.get()(SIG_SETMASK, &mask, nullptr);
-  if ((action.sa_flags & SA_SIGINFO) != 0) {
-    action.sa_sigaction(sampling_signal, info, context);
-  } else {
-    action.sa_handler(sampling_signal);
+  const SignalsBlocked blocked;
+  const Lock lock(signal_mutex);
+  const KernelAction was = std::exchange(reserved_action, action != nullptr ? *action : reserved_action);
+  if (earlier != nullptr) {
+    *earlier = was;
   }
   return true;
 }
 
-void open_sampling_signal() {
-  sigset_t mask;
-  next_pthread_sigmask.get()(SIG_BLOCK, nullptr, &mask);
-  if (blocks_ours_by_accident(mask)) {
-    set_mask(next_pthread_sigmask, SIG_SETMASK, &mask, nullptr);
-  }
-}
-
-PPROFKIT_EXPORT int sigaction(int number, const struct sigaction* action,
-                              struct sigaction* earlier) noexcept {
-  return change_action(number, action, earlier);
-}
-
-PPROFKIT_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
-  return set_handler(next_signal, number, handler, SA_RESTART);
-}
-
-// What signal() means in strict ISO C.
-PPROFKIT_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
-  return set_handler(next_sysv_signal, number, handler, SA_RESETHAND | SA_NODEFER);
-}
-
-PPROFKIT_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* earlier) noexcept {
-  return set_mask(next_pthread_sigmask, how, set, earlier);
-}
-
-PPROFKIT_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* earlier) noexcept {
-  return set_mask(next_sigprocmask, how, set, earlier);
+void reset_sampling_signal_in_child() {
+  signal_mutex.reset();
+  owner = getpid();
 }
 
 }  // namespace pprofkit::runtime

@@ -1,22 +1,42 @@
 #pragma once
 
-#include <csignal>
+#include "core/kernel_signals.hpp"
+#include "cpu/cpu_timer.hpp"
 
-// Shares the sampling signal with the program.
+// Which signal the timers send. It is never shared with the program, so nothing has to be emulated.
 //
-// It is SIGURG, which leaves SIGPROF to the program and is ignored by default: no child, and no program that
-// resets every handler, can die of it. A handler that the program installs is remembered and called for any
-// SIGURG that is not ours. Blocking every signal, as servers do in their workers, leaves this one open.
+// At first it is a borrowed one, by default SIGURG: a program that resets every handler behind the C
+// library's back cannot die of that. Just before the program blocks, handles, asks about or sends it, it is
+// given back for good, and the timers move to the reserved signal, which no function of the C library can
+// take away. That one is shared with thread cancellation alone; it queues, so neither swallows the other.
+//
+// All of this may be called in a signal handler. In a child of vfork it changes nothing of the parent's.
 namespace pprofkit::runtime {
 
-inline constexpr int sampling_signal = SIGURG;
+// Installs the handler, unless that is done, and tells the timers their signal.
+void take_sampling_signal(int wanted, SignalHandler* handler);
 
-void take_over_sampling_signal(void (*handler)(int, siginfo_t*, void*));
+// Call before the program does anything to these signals.
+void yield_signals(SignalMask signals);
 
-// From our handler. Returns false if the program has no handler of its own.
-bool pass_signal_to_program(siginfo_t* info, void* context);
+// For a thread whose mask is new, or was changed past the C library. Its timer is suspended while the
+// reserved signal is blocked, since a pending signal of ours would end a wait of the program's.
+void follow_own_mask(CpuTimer* timer);
 
-// For a thread that was born with every signal blocked.
-void open_sampling_signal();
+// Call before such a change.
+void expect_mask_change(CpuTimer* timer);
+
+// From our handler, for a signal that no timer of ours sent.
+void pass_signal_on(int number, siginfo_t* info, void* context);
+
+// After the C library may have installed its own handler for the reserved signal.
+void retake_reserved_signal();
+
+// Stands in for rt_sigaction on the reserved signal. Returns false if we do not hold it.
+bool exchange_reserved_action(const KernelAction* action, KernelAction* earlier);
+
+void reset_sampling_signal_in_child();
+
+extern Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction;
 
 }  // namespace pprofkit::runtime

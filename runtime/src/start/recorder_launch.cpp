@@ -17,6 +17,7 @@
 
 #include <pprofkit/pprofkit.h>
 
+#include "core/kernel_signals.hpp"
 #include "core/system.hpp"
 
 // The C library's clone by its other name. ThreadSanitizer would take clone itself for a fork.
@@ -138,9 +139,7 @@ int go_between(void* argument) {
 
 // The go-between sends no SIGCHLD and is invisible to a plain wait(); its child, the recorder, is orphaned.
 void spawn(Launch& launch) {
-  const std::uint64_t all_signals = UINT64_MAX;
-  std::uint64_t earlier = 0;
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &earlier, sizeof earlier);
+  const SignalsBlocked blocked;
   // A subreaper would be given the orphan.
   int is_subreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
@@ -152,7 +151,6 @@ void spawn(Launch& launch) {
     syscall(SYS_wait4, child, nullptr, __WCLONE, nullptr);
   }
   prctl(PR_SET_CHILD_SUBREAPER, is_subreaper);
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &earlier, nullptr, sizeof earlier);
 }
 
 // A recorder that cannot start says why itself, and closes the pipe.

@@ -54,6 +54,7 @@ void begin_process(shared::Arena& arena, shared::ProcessSlot& slot, Coverage cov
   if (arena.settings.wall) {
     prctl(PR_SET_PTRACER, arena.recorder_pid);
   }
+  prepare_cpu_sampler(arena.settings);
 
   const Lock registry(registry_mutex);
   session.slot = &slot;
@@ -188,9 +189,6 @@ bool join_recording(const char* address, Coverage coverage) {
   madvise(&live_session, sizeof live_session, MADV_WIPEONFORK);
   prepare_modules();
   prepare_unwinder();
-  if (arena->settings.cpu_period_ns != 0) {
-    prepare_cpu_sampler();
-  }
   mapped_arena = arena;
   begin_process(*arena, *slot, coverage);
   restart_states(*thread);

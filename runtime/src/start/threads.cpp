@@ -107,7 +107,7 @@ void begin_thread(Thread& thread) {
   thread.local = &local;
   thread.tid = gettid();
   local.next_heap_sample.store(0, relaxed);
-  open_sampling_signal();
+  follow_own_mask(&cpu_timer_of(thread));
 
   const Lock registry(registry_mutex);
   link_thread(thread);
@@ -137,10 +137,10 @@ Thread* adopt_foreign_thread() {
 void reset_threads_in_child() {
   forget_threads();
   reset_meters_in_child();
+  reset_cpu_sampler_in_child();
   if (Thread* thread = local.thread) {
     thread->tid = gettid();
     thread->slot = nullptr;
-    thread->cpu = {};  // Timers are not inherited.
     link_thread(*thread);
   }
 }

@@ -33,6 +33,8 @@ target_link_options(plugin_static PRIVATE -static-libgcc -static-libstdc++ LINKE
 
 add_subject(processes processes.c)
 add_subject(small small.c)
+add_subject(signals signals.c)
+add_subject(raw_signals raw_signals.c)
 add_subject(threads threads.cpp subject_library)
 add_subject(threads_unoptimised threads.cpp subject_library)
 target_compile_options(subject_threads_unoptimised PRIVATE -O0)

@@ -22,6 +22,7 @@ shared::Settings settings_for(const Options& options, const TickClock& clock) {
   const bool samples_cpu = options.has(Mode::cpu) || options.has(Mode::wall) || trace;
   shared::Settings settings{.cpu_period_ns = samples_cpu ? ns_per_second / options.frequency_hz : 0,
                             .tick_ns = std::min(kernel_tick_ns(), ns_per_second / options.frequency_hz),
+                            .signal = options.signal,
                             .heap_interval = static_cast<std::uint32_t>(
                                 options.heap_interval.value_or(shared::adaptive_heap_interval)),
                             .ticks_in_a_microsecond = clock.ticks_in_a_microsecond(),

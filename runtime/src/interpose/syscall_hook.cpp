@@ -1,0 +1,63 @@
+// What signal_hooks.cpp does, for a program that makes its system calls through syscall().
+
+#include <sys/syscall.h>
+
+#include "cpu/cpu_sampler.hpp"
+#include "cpu/sampling_signal.hpp"
+
+namespace pprofkit::runtime {
+namespace {
+
+__attribute__((noinline)) long set_action(long number, long action, long earlier, long mask_size) {
+  const int signal_number = static_cast<int>(number);
+  yield_signals(mask_of(signal_number));
+  if (signal_number == reserved_signal && mask_size == sizeof(SignalMask) &&
+      exchange_reserved_action(reinterpret_cast<const KernelAction*>(action),
+                               reinterpret_cast<KernelAction*>(earlier))) {
+    return 0;
+  }
+  return next_syscall.get()(SYS_rt_sigaction, number, action, earlier, mask_size, 0, 0);
+}
+
+// The set is left to the kernel to read: unwinders use this call to learn whether an address is readable.
+__attribute__((noinline)) long change_mask(long how, long set, long earlier, long mask_size) {
+  const bool may_change = set != 0 && static_cast<unsigned>(how) <= SIG_SETMASK;
+  if (may_change) {
+    expect_mask_change(own_cpu_timer());
+  }
+  const long result = next_syscall.get()(SYS_rt_sigprocmask, how, set, earlier, mask_size, 0, 0);
+  if (may_change) {
+    follow_own_mask(own_cpu_timer());
+  }
+  return result;
+}
+
+}  // namespace
+
+// Like the C library's, it takes six arguments whatever the caller has passed.
+PPROFKIT_EXPORT long pprofkit_before_syscall(long, long, long, long, long, long, long) asm("syscall");
+
+long pprofkit_before_syscall(long call, long first, long second, long third, long fourth, long fifth,
+                             long sixth) {
+  switch (call) {
+    case SYS_rt_sigaction:
+      return set_action(first, second, third, fourth);
+    case SYS_rt_sigprocmask:
+      return change_mask(first, second, third, fourth);
+    case SYS_kill:
+    case SYS_tkill:
+    case SYS_rt_sigqueueinfo:
+    case SYS_pidfd_send_signal:
+      yield_signals(mask_of(static_cast<int>(second)));
+      break;
+    case SYS_tgkill:
+    case SYS_rt_tgsigqueueinfo:
+      yield_signals(mask_of(static_cast<int>(third)));
+      break;
+    default:
+      break;
+  }
+  return next_syscall.call(call, first, second, third, fourth, fifth, sixth);
+}
+
+}  // namespace pprofkit::runtime
