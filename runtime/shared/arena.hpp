@@ -22,7 +22,7 @@
 namespace pprofkit::shared {
 
 inline constexpr std::uint64_t arena_magic = 0x74696b666f727070;  // "pprofkit"
-inline constexpr std::uint64_t arena_version = 2;
+inline constexpr std::uint64_t arena_version = 3;
 
 // "<recorder's pid>:<its descriptor>:<the memfd's name>"
 inline constexpr const char* session_variable = "PPROFKIT_SESSION";
@@ -35,6 +35,7 @@ inline constexpr std::size_t chunk_capacity = 16384 - 64;
 
 using ChunkId = std::uint32_t;  // 0 is no chunk.
 
+// What the runtime could not record. tool/record/arena/losses.hpp has the fact for each.
 enum class Drop : std::uint8_t {
   cpu_samples_postponed,
   stacks_shortened,
@@ -48,6 +49,7 @@ enum class Drop : std::uint8_t {
   probes,
   threads,
   processes,
+  heap_not_seen,
   count
 };
 

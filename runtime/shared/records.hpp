@@ -76,7 +76,7 @@ struct RecordHeader {
   std::uint32_t argument;  // Its meaning is given for each record.
 };
 
-// For text (argument: its id), note (a warning for the user) and log. The bytes follow.
+// For text (argument: its id), note (argument: a Drop; the text is its detail) and log. The bytes follow.
 struct TextRecord {
   RecordHeader header;
   std::uint64_t ticks;

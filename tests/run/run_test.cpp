@@ -44,7 +44,7 @@ Run sample_run() {
                       .dropped = 4000,
                       .throttled = true}},
           .skipped = {{"square", "math.h", 3, "it is constexpr"}},
-          .drops = {{"stacks shortened", 2}},
+          .facts = {{.key = "rough", .harm = "shares", .affects = {"cpu"}, .text = "the shares are rough"}},
           .warnings = {"libx.so is gone"}};
 }
 
@@ -94,6 +94,7 @@ TEST(RunSummary, ShowsEveryPartCostliestFirst) {
   print_summary(sample_run(), out);
   EXPECT_EQ(out.str(), R"(Run    2.00 s, 2 threads, exit status 3
 CPU    1.50 s in 375 samples; the kernel counted 1.51 s
+       warning: the shares are rough
 Trace  1,000 slices
 Tasks
   count  cpu total  cpu p50  cpu p99  cpu max  wall p50  wall p99  wall max  task
@@ -109,8 +110,6 @@ Throttled db::size: it is hot and tiny, so 4,000 of its 5,000 slices were droppe
   To remove the cost, add to profiling_add: EXCLUDE "db::size"
   To keep every slice, set PPROFKIT_NO_THROTTLE=1 or pass --no-throttle.
 Skipped square (math.h:3): it is constexpr
-Dropped, merged or shortened
-  stacks shortened: 2
 warning: libx.so is gone
 )");
 }

@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "record/collect/waking_samples.hpp"
+#include "record/arena/shared_arena.hpp"
+#include "record/collect/collector.hpp"
 #include "runtime/recorded.hpp"
 
 namespace pprofkit::test {
@@ -67,14 +68,19 @@ TEST(Cpu, SharesAreWithinThreePointsUnprivilegedAndWithoutPerf) {
 }
 
 TEST(Cpu, SamplesAfterSleepsShareTheirTimeEqually) {
-  record::WakingSamples samples;
-  samples.add({.stack = 1}, 1 * ms);
-  samples.add({.stack = 2}, 9 * ms);
-  samples.add({.stack = 2}, 2 * ms + 1);
-  std::map<record::StackId, std::int64_t> charged;
-  samples.settle([&](record::Place place, record::TimeSpent spent) { charged[place.stack] += spent.ns; });
-  EXPECT_NEAR(charged[1], 4 * ms, 1);
-  EXPECT_EQ(charged[1] + charged[2], 12 * ms + 1);
+  const record::Options options;
+  const record::SharedArena arena({.cpu_period_ns = 4 * ms});
+  record::Books books{options, *arena};
+  const auto collector = record::make_cpu_collector(books);
+  const record::Process process;
+  const record::Thread thread{process};
+  for (const auto& [stack, cpu_ns] : {std::pair{1U, 1 * ms}, {2U, 9 * ms}, {2U, 2 * ms + 1}}) {
+    collector->cpu_sample(thread, {.place = {stack}, .record = {.amount = cpu_ns, .slept = 1}});
+  }
+  collector->settle();
+  const record::TimeTotals& totals = *collector->time_totals();
+  EXPECT_NEAR(totals.whole.at({1}).ns, 4 * ms, 1);
+  EXPECT_EQ(totals.sum.ns, 12 * ms + 1);
 }
 
 TEST(Cpu, NoModeCutsAWaitShort) {

@@ -205,6 +205,20 @@ test("odd names, labels and source stay text when served", async (t) => {
   await onPage(url, checkOddNames);
 });
 
+test("what a recording could not see is shown beside the figures that it affects", () => {
+  const partial = path.join(folder, "partial");
+  const fact = (affected) => ({ key: affected, harm: "total", affects: [affected], text: `<${affected}>` });
+  fs.mkdirSync(partial);
+  fs.copyFileSync(path.join(odd, "cpu.pprof"), path.join(partial, "cpu.pprof"));
+  const run = { format_version: 1, modes: ["cpu"], facts: [fact("cpu"), fact("mem")] };
+  fs.writeFileSync(path.join(partial, "run.json"), JSON.stringify(run));
+  return onPage(savedPage([partial]), async (page) => {
+    assert.deepEqual(await page.locator(".unseen p").allTextContents(), ["<cpu>"]);
+    await openView(page, "Overview");
+    assert.deepEqual(await page.locator(".warnings li").allTextContents(), ["<cpu>", "<mem>"]);
+  });
+});
+
 test("without Graphviz the call graph says so, and the rest works", () =>
   onPage(savedPage([odd], { env: { PATH: folder } }), async (page) => {
     await openEveryView(page);

@@ -12,16 +12,18 @@ add_library(pprofkit_record STATIC
   arena/thread_reader.cpp
   catalog.cpp
   collect/allocator_frames.cpp
-  collect/heap_totals.cpp
+  collect/cpu_collector.cpp
+  collect/heap_collector.cpp
+  collect/histogram.cpp
   collect/profile_maker.cpp
   collect/site_table.cpp
-  collect/task_table.cpp
+  collect/task_collector.cpp
   collect/trace_buffer.cpp
   collect/trace_output.cpp
+  collect/wall_collector.cpp
   options.cpp
   output/output.cpp
   output/recording.cpp
-  output/run_description.cpp
   output/snapshots.cpp
   outside/frame_pointer_search.cpp
   outside/process_watch.cpp

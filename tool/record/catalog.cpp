@@ -6,17 +6,28 @@
 #include <fmt/ranges.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "run/fact_kinds.hpp"
+
 namespace pprofkit::record {
 namespace {
 
 // Its frames hold the id of a text in place of an address.
 constexpr std::size_t placeholder_module = 0xffff;
 constexpr std::size_t max_label_sets = 250'000;
+constexpr std::int64_t max_log_bytes = 64 << 20;
+constexpr std::int64_t bytes_to_keep_a_log = 160;
 
 }  // namespace
 
 std::string hex_build_id(std::span<const std::uint8_t> bytes) {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+void add_if_absent(std::vector<profile::Label>& labels, const profile::Label& label) {
+  if (label.key != profile::empty_string && label.text != profile::empty_string &&
+      std::ranges::find(labels, label.key, &profile::Label::key) == labels.end()) {
+    labels.push_back(label);
+  }
 }
 
 StringId Catalog::add_text(std::string_view text) {
@@ -29,9 +40,8 @@ const std::string& Catalog::text(StringId id) const {
   return texts_[id];
 }
 
-std::size_t Catalog::text_count() const {
-  const std::lock_guard lock(mutex_);
-  return texts_.size();
+profile::Label Catalog::label(std::string_view key, std::string_view value) {
+  return {.key = add_text(key), .text = add_text(value)};
 }
 
 NameId Catalog::add_name(StringId text, StringId file, std::int32_t line) {
@@ -43,8 +53,32 @@ NameId Catalog::add_name(StringId text, StringId file, std::int32_t line) {
   return entry->second;
 }
 
-LabelSetId Catalog::add_labels(std::span<const profile::Label> labels) {
+NameId Catalog::add_log(std::string_view message) {
+  std::unique_lock lock(mutex_);
+  const bool has_room = log_bytes_ < max_log_bytes;
+  const std::size_t known = texts_.size();
+  const StringId text = texts_.intern(has_room ? message : "(other)");
+  log_bytes_ += text >= known ? std::ssize(message) + bytes_to_keep_a_log : 0;
+  logs_merged_ += has_room ? 0 : 1;
+  lock.unlock();
+  return add_name(text);
+}
+
+Place Catalog::add_place(Frames frames, Labels labels) {
   const std::lock_guard lock(mutex_);
+  return {stacks_.intern({reinterpret_cast<const char*>(frames.data()), frames.size_bytes()}),
+          add_labels(labels)};
+}
+
+Place Catalog::with_labels(Place place, Labels more) {
+  std::vector<profile::Label> labels = label_ids(place.labels);
+  for (const profile::Label& label : more) {
+    add_if_absent(labels, label);
+  }
+  return add_place(frames(place.stack), labels);
+}
+
+LabelSetId Catalog::add_labels(Labels labels) {
   std::uint64_t fingerprint = 0;
   for (const profile::Label& label : labels) {
     const std::uint64_t scattered = (std::uint64_t{label.key} << 32 | label.text) * 0x9e3779b97f4a7c15;
@@ -94,17 +128,11 @@ std::size_t Catalog::module_count() const {
   return modules_.size();
 }
 
-StackId Catalog::add_stack(std::span<const shared::Frame> frames) {
-  const std::lock_guard lock(mutex_);
-  return stacks_.intern({reinterpret_cast<const char*>(frames.data()), frames.size_bytes()});
+shared::Frame Catalog::placeholder(std::string_view name) {
+  return make_frame(placeholder_module, add_text(name));
 }
 
-StackId Catalog::add_placeholder_stack(std::string_view name) {
-  const shared::Frame frame = make_frame(placeholder_module, add_text(name));
-  return add_stack({&frame, 1});
-}
-
-std::span<const shared::Frame> Catalog::frames(StackId id) const {
+Frames Catalog::frames(StackId id) const {
   const std::lock_guard lock(mutex_);
   const std::string& bytes = stacks_[id];
   return {reinterpret_cast<const shared::Frame*>(bytes.data()), bytes.size() / sizeof(shared::Frame)};
@@ -126,6 +154,12 @@ ThreadId Catalog::add_thread(const trace::ThreadInfo& thread) {
 void Catalog::rename_thread(ThreadId id, const std::string& name) {
   const std::lock_guard lock(mutex_);
   threads_[id].name = name;
+}
+
+void Catalog::describe(run::Run& run) const {
+  const std::lock_guard lock(mutex_);
+  run::add_fact(run, "label_sets_merged", label_sets_merged_);
+  run::add_fact(run, "log_messages_merged", logs_merged_);
 }
 
 std::span<const symbolize::Frame> Catalog::functions_at(shared::Frame frame) {

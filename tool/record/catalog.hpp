@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -12,6 +11,7 @@
 
 #include <pprofkit/profile/tables.hpp>
 
+#include "run/run.hpp"
 #include "shared/records.hpp"
 #include "symbolize/symbolizer.hpp"
 #include "trace/event.hpp"
@@ -23,6 +23,23 @@ using profile::StringId;
 using StackId = std::uint32_t;
 using NameId = std::uint32_t;
 using ThreadId = std::uint32_t;
+using Frames = std::span<const shared::Frame>;
+using Labels = std::span<const profile::Label>;
+
+// What a profile adds up by.
+struct Place {
+  StackId stack = 0;
+  LabelSetId labels = 0;
+
+  bool operator==(const Place&) const = default;
+
+  struct Hash {
+    std::size_t operator()(Place place) const { return std::uint64_t{place.stack} << 32 | place.labels; }
+  };
+};
+
+// Unless it is empty, or its key is there.
+void add_if_absent(std::vector<profile::Label>& labels, const profile::Label& label);
 
 struct ModuleInfo {
   std::string path;
@@ -52,28 +69,31 @@ class Catalog : public trace::Dictionary {
  public:
   StringId add_text(std::string_view text);
   const std::string& text(StringId id) const;
-  std::size_t text_count() const;
-
+  profile::Label label(std::string_view key, std::string_view value);
   NameId add_name(StringId text, StringId file = profile::empty_string, std::int32_t line = 0);
+  NameId add_log(std::string_view message);
 
-  LabelSetId add_labels(std::span<const profile::Label> labels);
+  Place add_place(Frames frames, Labels labels);
+  // With those of the labels whose keys it lacks.
+  Place with_labels(Place place, Labels more);
   std::vector<profile::Label> label_ids(LabelSetId id) const;
-  std::int64_t label_sets_merged() const { return label_sets_merged_; }
 
   // Opens the file at once, so that its names survive a rebuild or deletion. Returns a number from 1.
   std::size_t add_module(const ModuleInfo& module);
   const ModuleInfo& module(std::size_t number) const;
   std::size_t module_count() const;
 
-  StackId add_stack(std::span<const shared::Frame> frames);
-  // A stack of one frame that stands for no code.
-  StackId add_placeholder_stack(std::string_view name);
-  std::span<const shared::Frame> frames(StackId id) const;
+  Frames frames(StackId id) const;
+  // A frame that stands for no code.
+  shared::Frame placeholder(std::string_view name);
   // Empty unless the frame is a placeholder.
   std::string_view placeholder_name(shared::Frame frame) const;
 
   ThreadId add_thread(const trace::ThreadInfo& thread);
   void rename_thread(ThreadId id, const std::string& name);
+
+  // Adds the facts of what had to be merged.
+  void describe(run::Run& run) const;
 
   symbolize::Symbolizer& symbolizer() { return symbolizer_; }
   std::span<const symbolize::Frame> functions_at(shared::Frame frame);
@@ -91,11 +111,15 @@ class Catalog : public trace::Dictionary {
     symbolize::Binary* binary = nullptr;
   };
 
+  LabelSetId add_labels(Labels labels);
+
   mutable std::mutex mutex_;
   profile::StringTable texts_;
   profile::LabelSets label_sets_;
   std::unordered_set<std::uint64_t> known_label_sets_;
-  std::atomic<std::int64_t> label_sets_merged_ = 0;
+  std::int64_t label_sets_merged_ = 0;
+  std::int64_t log_bytes_ = 0;
+  std::int64_t logs_merged_ = 0;
   profile::StringTable stacks_;  // The bytes of their frames.
   std::map<NameKey, NameId> name_ids_;
   std::vector<NameKey> names_;

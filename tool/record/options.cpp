@@ -11,7 +11,7 @@ namespace pprofkit::record {
 
 using run::Mode;
 
-std::optional<std::string> complete(Options& options) {
+int complete(Options& options) {
   if (options.slow_task && !options.flight_recorder) {
     options.flight_recorder =
         std::max<std::chrono::nanoseconds>(std::chrono::seconds(10), *options.slow_task * 2);
@@ -36,12 +36,7 @@ std::optional<std::string> complete(Options& options) {
   const auto tick_hz = static_cast<int>(std::lround(1e9 / static_cast<double>(kernel_tick_ns())));
   const int wanted = options.frequency_hz;
   options.frequency_hz = std::min(wanted, tick_hz);
-  if (wanted <= tick_hz || wanted == Options().frequency_hz) {
-    return std::nullopt;
-  }
-  return fmt::format(
-      "the frequency was lowered from {} to {} Hz, the kernel's tick rate. Run longer for more samples.",
-      wanted, tick_hz);
+  return wanted <= tick_hz || wanted == Options().frequency_hz ? 0 : wanted;
 }
 
 }  // namespace pprofkit::record

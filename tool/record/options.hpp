@@ -39,8 +39,8 @@ struct Options {
   bool has(run::Mode mode) const { return std::ranges::find(modes, mode) != modes.end(); }
 };
 
-// Fills in the defaults, and what one option implies for another. Returns a note if the frequency had to be
-// lowered.
-std::optional<std::string> complete(Options& options);
+// Fills in the defaults, and what one option implies for another. Returns the frequency that was asked for if
+// it had to be lowered, or 0.
+int complete(Options& options);
 
 }  // namespace pprofkit::record

@@ -3,6 +3,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 add_library(pprofkit_run STATIC
   codec.cpp
   continuous.cpp
+  facts.cpp
   mode.cpp
   summary.cpp
   tables.cpp)

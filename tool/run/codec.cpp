@@ -6,6 +6,7 @@
 #include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/text.hpp>
 
+#include "run/facts.hpp"
 #include "run/members.hpp"
 #include "run/run.hpp"
 
@@ -159,6 +160,9 @@ Run from_json(const std::string& text) {
   }
   Run run;
   decode(json, "run", run);
+  if (!json.contains("facts")) {
+    add_facts_from_old_members(run);
+  }
   return run;
 }
 
@@ -167,7 +171,8 @@ Run from_json(const std::string& text) {
 std::string to_json(const Run& run) {
   MemberWriter writer;
   writer(version_member, format_version);
-  members(writer, run);
+  const Run whole = with_facts_for_old_readers(run);
+  members(writer, whole);
   return writer.object.dump(1) + "\n";
 }
 

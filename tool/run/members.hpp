@@ -99,6 +99,15 @@ void members(auto& visit, Is<SkippedFunction> auto& value) {
   visit("reason", value.reason);
 }
 
+void members(auto& visit, Is<Fact> auto& value) {
+  visit("key", value.key);
+  visit("count", value.count);
+  visit("detail", value.detail);
+  visit("harm", value.harm);
+  visit("affects", value.affects);
+  visit("text", value.text);
+}
+
 void members(auto& visit, Is<Run> auto& value) {
   visit("pprofkit_version", value.pprofkit_version);
   visit("command", value.command);
@@ -118,6 +127,7 @@ void members(auto& visit, Is<Run> auto& value) {
   visit("states", value.states);
   visit("probes", value.probes);
   visit("skipped", value.skipped);
+  visit("facts", value.facts);
   visit("drops", value.drops);
   visit("warnings", value.warnings);
 }

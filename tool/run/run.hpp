@@ -111,6 +111,18 @@ struct SkippedFunction {
   std::string reason;
 };
 
+// Something that the recording could not see. run/fact_kinds.hpp lists the keys.
+struct Fact {
+  std::string key;
+  std::int64_t count = 0;
+  std::string detail;
+  // "total": the figures are too low or missing. "shares": their totals are right, but not what they are
+  // charged to. "detail": only names or labels suffer.
+  std::string harm;
+  std::vector<std::string> affects;  // Modes, "tasks", "states" and "probes"; or "all".
+  std::string text;
+};
+
 struct Run {
   std::string pprofkit_version;
   std::vector<std::string> command;
@@ -131,7 +143,9 @@ struct Run {
   std::vector<State> states;
   std::vector<Probe> probes;
   std::vector<SkippedFunction> skipped;
-  std::map<std::string, std::int64_t> drops;  // By what was dropped, merged or shortened; no zeros.
+  std::vector<Fact> facts;
+  // In a file these two repeat the facts, for older readers.
+  std::map<std::string, std::int64_t> drops;
   std::vector<std::string> warnings;
 };
 

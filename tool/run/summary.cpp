@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "base/terminal.hpp"
+#include "run/facts.hpp"
 
 namespace pprofkit::run {
 namespace {
@@ -28,6 +29,19 @@ void print_line(std::ostream& out, std::string_view title, const std::string& te
   out << base::styled(out, base::Style::bold, fmt::format("{:<7}", title)) << text << '\n';
 }
 
+// Each fact is printed once, under the first figure that it affects.
+void print_facts(std::vector<Fact>& facts, std::string_view figure, std::ostream& out) {
+  std::erase_if(facts, [&](const Fact& fact) {
+    const bool is_due = figure.empty() || affects(fact, figure);
+    if (is_due) {
+      out << "       "
+          << base::styled(out, base::Style::yellow, fact.harm == "detail" ? "note: " : "warning: ")
+          << printable(fact.text) << '\n';
+    }
+    return is_due;
+  });
+}
+
 std::string describe_run(const Run& run) {
   std::string text = format_duration(run.duration_ns);
   if (run.totals.threads > 0) {
@@ -44,15 +58,17 @@ std::string describe_run(const Run& run) {
   return text;
 }
 
-void print_totals(const Run& run, std::ostream& out) {
+void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
   const Totals& totals = run.totals;
   print_line(out, "Run", describe_run(run));
+  print_facts(facts, "all", out);
   if (has_mode(run, Mode::cpu)) {
     std::string text = format_duration(totals.cpu_ns) + " in " + counted(totals.cpu_samples, "sample");
     if (totals.process_cpu_ns > 0) {
       text += "; the kernel counted " + format_duration(totals.process_cpu_ns);
     }
     print_line(out, "CPU", text);
+    print_facts(facts, "cpu", out);
   }
   if (has_mode(run, Mode::mem)) {
     const std::string error =
@@ -60,12 +76,15 @@ void print_totals(const Run& run, std::ostream& out) {
     print_line(out, "Heap",
                fmt::format("{}{} allocated in {}; peak {}", format_bytes(totals.allocated_bytes), error,
                            counted(totals.allocated_objects, "object"), format_bytes(totals.peak_bytes)));
+    print_facts(facts, "mem", out);
   }
   if (has_mode(run, Mode::wall)) {
     print_line(out, "Wall", format_duration(totals.wall_ns) + " summed over threads");
+    print_facts(facts, "wall", out);
   }
   if (has_mode(run, Mode::trace)) {
     print_line(out, "Trace", counted(totals.slices, "slice"));
+    print_facts(facts, "trace", out);
   }
 }
 
@@ -112,27 +131,24 @@ void print_skipped(const Run& run, std::ostream& out) {
   }
 }
 
-void print_drops(const Run& run, std::ostream& out) {
-  if (!run.drops.empty()) {
-    out << base::styled(out, base::Style::bold, "Dropped, merged or shortened") << '\n';
-  }
-  for (const auto& [what, count] : run.drops) {
-    out << fmt::format("  {}: {}\n", printable(what), format_count(count));
-  }
-}
-
 }  // namespace
 
 void print_summary(const Run& run, std::ostream& out) {
-  print_totals(run, out);
+  std::vector<Fact> facts = run.facts;
+  print_totals(run, facts, out);
   print_tasks(run, out, summary_rows);
+  print_facts(facts, "tasks", out);
   print_states(run, out, summary_rows);
+  print_facts(facts, "states", out);
   print_probes(run, out, summary_rows);
+  print_facts(facts, "probes", out);
   print_throttled(run, out);
   print_skipped(run, out);
-  print_drops(run, out);
+  print_facts(facts, "", out);
   for (const std::string& warning : run.warnings) {
-    out << base::styled(out, base::Style::yellow, "warning: ") << printable(warning) << '\n';
+    if (std::ranges::count(run.facts, warning, &Fact::text) == 0) {
+      out << base::styled(out, base::Style::yellow, "warning: ") << printable(warning) << '\n';
+    }
   }
 }
 

@@ -9,7 +9,7 @@
 // A Run as text. A part with nothing to say prints nothing.
 namespace pprofkit::run {
 
-// Totals, the first rows of each table, throttled probes, skipped functions, drops and warnings.
+// Totals, the first rows of each table, throttled probes, skipped functions, facts and warnings.
 void print_summary(const Run& run, std::ostream& out);
 
 inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();

@@ -33,12 +33,12 @@ void count_drop(shared::Drop drop) {
   }
 }
 
-void send_note(const char* message) {
+void send_note(shared::Drop drop, const char* detail) {
   const Busy busy;
   const Lock lock(process_mutex);
   if (shared::Arena* arena = current_arena()) {
-    process_stream.write_text(*arena, Priority::essential, shared::RecordType::note, 0, message,
-                              std::strlen(message));
+    process_stream.write_text(*arena, Priority::essential, shared::RecordType::note,
+                              static_cast<std::uint32_t>(drop), detail, std::strlen(detail));
   }
 }
 

@@ -44,7 +44,7 @@ bool recorder_is_listening(shared::Arena& arena);
 
 void count_drop(shared::Drop drop);
 
-// A warning for the recorder to show.
-void send_note(const char* message);
+// Like count_drop, with a detail for the user, which by default is the process's name.
+void send_note(shared::Drop drop, const char* detail = "");
 
 }  // namespace pprofkit::runtime

@@ -27,7 +27,6 @@ void* allocate_counted(std::size_t size, Allocate allocate) {
 void prepare_allocator_hooks();
 void prepare_new_hooks();
 
-// Why there can be no heap profile, or null.
-const char* heap_problem();
+bool heap_is_seen();
 
 }  // namespace pprofkit::runtime

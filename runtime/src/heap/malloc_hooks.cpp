@@ -84,11 +84,8 @@ void prepare_allocator_hooks() {
   allocations_reach_us = try_allocation();
 }
 
-const char* heap_problem() {
-  return allocations_reach_us ? nullptr
-                              : "its malloc is built into the executable or comes from a library linked "
-                                "before libpprofkit.so, so no allocation can be seen. Link the allocator as "
-                                "a shared library, after libpprofkit.so.";
+bool heap_is_seen() {
+  return allocations_reach_us;
 }
 
 PPROFKIT_EXPORT void* malloc(std::size_t size) noexcept {

@@ -192,8 +192,8 @@ bool join_recording(const char* address, Coverage coverage) {
   mapped_arena = arena;
   begin_process(*arena, *slot, coverage);
   restart_states(*thread);
-  if (const char* problem = heap_problem(); problem != nullptr && arena->settings.heap) {
-    send_note(problem);
+  if (arena->settings.heap && !heap_is_seen()) {
+    send_note(shared::Drop::heap_not_seen);
   }
   shared::ring_doorbell(*arena);
   return true;

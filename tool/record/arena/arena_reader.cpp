@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "record/arena/losses.hpp"
+
 namespace pprofkit::record {
 namespace {
 
@@ -29,15 +31,16 @@ std::vector<std::uint32_t> slots_of_ended(const std::map<std::uint32_t, std::uni
 // The order matters: only what had ended before its streams were read can be finished, and a process must be
 // seen to end before the search for the program that may have replaced it.
 void ArenaReader::poll() {
-  tally_.clock.refresh();
+  reading_.clock.refresh();
   for (const auto& [slot, process] : processes_) {
-    if (!process->has_ended()) {
+    if (!process->end_ns) {
       process->check();
     }
   }
   find_processes();
   std::vector<std::uint32_t> ended_processes = slots_of_ended(processes_);
-  const std::size_t thread_slots = std::min<std::size_t>(tally_.arena.threads_ever_used, shared::max_threads);
+  const std::size_t thread_slots =
+      std::min<std::size_t>(reading_.arena.threads_ever_used, shared::max_threads);
   for (std::uint32_t slot = 0; slot < thread_slots; ++slot) {
     thread_at(slot);
   }
@@ -53,12 +56,12 @@ void ArenaReader::poll() {
     threads_.erase(slot);
   }
   // A program's rest is known only after those that the process ran before it.
-  std::ranges::sort(ended_processes, {}, [&](std::uint32_t slot) { return processes_[slot]->start_ns(); });
+  std::ranges::sort(ended_processes, {}, [&](std::uint32_t slot) { return processes_[slot]->start_ns; });
   for (const std::uint32_t slot : ended_processes) {
     processes_[slot]->finish();
     processes_.erase(slot);
   }
-  tally_.trace.forget_old_events(monotonic_now());
+  reading_.books.trace.forget_old_events(monotonic_now());
 }
 
 // In the order of their starts, so that the heaps of those that ran one after another make no peak together.
@@ -66,13 +69,13 @@ void ArenaReader::drain_processes() {
   std::multimap<std::int64_t, ProcessReader*> by_start;
   std::multimap<std::int64_t, ProcessReader*> by_end;
   for (const auto& [slot, process] : processes_) {
-    by_start.emplace(process->start_ns(), process.get());
+    by_start.emplace(process->start_ns, process.get());
   }
   for (const auto& [start, process] : by_start) {
     while (!by_end.empty() && by_end.begin()->first <= start) {
-      by_end.extract(by_end.begin()).mapped()->abandon_heap();
+      reading_.collectors.tell(&Collector::memory_freed, *by_end.extract(by_end.begin()).mapped());
     }
-    const std::optional<std::int64_t> end = process->has_ended() ? process->end_ns() : process->exit_time();
+    const std::optional<std::int64_t> end = process->end_ns ? process->end_ns : process->exit_time();
     process->drain();
     if (end) {
       by_end.emplace(*end, process);
@@ -80,17 +83,11 @@ void ArenaReader::drain_processes() {
   }
 }
 
-void ArenaReader::settle() {
-  for (const auto& [slot, thread] : threads_) {
-    thread->settle();
-  }
-}
-
 void ArenaReader::find_processes() {
   std::vector<std::uint32_t> found;
-  const std::size_t slots = std::min<std::size_t>(tally_.arena.processes_ever_used, shared::max_processes);
+  const std::size_t slots = std::min<std::size_t>(reading_.arena.processes_ever_used, shared::max_processes);
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
-    const std::atomic<shared::SlotState>& state = tally_.arena.processes[slot].state;
+    const std::atomic<shared::SlotState>& state = reading_.arena.processes[slot].state;
     if (state.load() == shared::SlotState::claimed) {
       claimed_since_.try_emplace(slot, monotonic_now());
       continue;
@@ -100,14 +97,13 @@ void ArenaReader::find_processes() {
       found.push_back(slot);
     }
   }
-  std::ranges::sort(found, {}, [&](std::uint32_t slot) { return tally_.arena.processes[slot].start_ticks; });
+  std::ranges::sort(found, {},
+                    [&](std::uint32_t slot) { return reading_.arena.processes[slot].start_ticks; });
   for (const std::uint32_t slot : found) {
-    auto process = std::make_unique<ProcessReader>(
-        tally_, tally_.arena.processes[slot], [this](std::uint32_t thread) { return thread_at(thread); });
+    auto process = std::make_unique<ProcessReader>(reading_, reading_.arena.processes[slot]);
     ProcessReader* predecessor = nullptr;
     for (const auto& [other_slot, other] : processes_) {
-      if (other->pid() == process->pid() &&
-          (predecessor == nullptr || other->start_ns() > predecessor->start_ns())) {
+      if (other->pid == process->pid && (predecessor == nullptr || other->start_ns > predecessor->start_ns)) {
         predecessor = other.get();
       }
     }
@@ -122,16 +118,16 @@ ThreadReader* ArenaReader::thread_at(std::uint32_t slot) {
   if (const auto known = threads_.find(slot); known != threads_.end()) {
     return known->second.get();
   }
-  if (slot >= shared::max_threads || !is_in_use(tally_.arena.threads[slot].state)) {
+  if (slot >= shared::max_threads || !is_in_use(reading_.arena.threads[slot].state)) {
     return nullptr;
   }
   // A thread of a process that is newer than this poll waits for the next.
-  const auto process = processes_.find(tally_.arena.threads[slot].process);
+  const auto process = processes_.find(reading_.arena.threads[slot].process);
   if (process == processes_.end()) {
     return nullptr;
   }
   return (threads_[slot] =
-              std::make_unique<ThreadReader>(tally_, tally_.arena.threads[slot], *process->second))
+              std::make_unique<ThreadReader>(reading_, reading_.arena.threads[slot], *process->second))
       .get();
 }
 
@@ -142,32 +138,25 @@ bool ArenaReader::has_processes() const {
   });
 }
 
-std::vector<const ProcessReader*> ArenaReader::processes() const {
-  std::vector<const ProcessReader*> processes;
-  processes.reserve(processes_.size());
+void ArenaReader::for_each_process(const std::function<void(const ProcessReader&)>& visit) const {
   for (const auto& [slot, process] : processes_) {
-    processes.push_back(process.get());
+    visit(*process);
   }
-  return processes;
 }
 
-SiteTable ArenaReader::sites() const {
-  SiteTable sites = tally_.sites;
+void ArenaReader::describe(run::Run& run) const {
+  SiteTable sites = reading_.books.sites;
   for (const auto& [slot, process] : processes_) {
     process->add_cells(sites);
+    run.totals.process_cpu_ns += process->cpu_ns();
   }
   for (const auto& [slot, thread] : threads_) {
     thread->add_cells(sites);
   }
-  return sites;
-}
-
-std::int64_t ArenaReader::process_cpu_ns() const {
-  std::int64_t total = tally_.process_cpu_ns;
-  for (const auto& [slot, process] : processes_) {
-    total += process->cpu_ns();
+  sites.describe(run, reading_.books.catalog, reading_.books.settings.trace, reading_.books.settings.during);
+  for (std::size_t drop = 0; drop < std::size(reading_.arena.drops); ++drop) {
+    add_loss(run, drop, reading_.arena.drops[drop]);
   }
-  return total;
 }
 
 std::vector<WallTarget> ArenaReader::wall_targets() const {

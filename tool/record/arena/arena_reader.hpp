@@ -7,22 +7,20 @@
 
 namespace pprofkit::record {
 
-// Finds the processes and threads in the arena, reads their streams into the tally, and frees their slots.
+// Finds the processes and threads in the arena, has their streams decoded, and frees their slots.
 class ArenaReader {
  public:
-  explicit ArenaReader(Tally& tally) : tally_(tally) {}
+  ArenaReader(shared::Arena& arena, Books& books, const Collectors& collectors, const TickClock& clock)
+      : reading_{arena, books, collectors, clock, [this](std::uint32_t slot) { return thread_at(slot); }} {}
 
   void poll();
-  // Before the totals are used.
-  void settle();
 
   // Whether any process is being recorded, or is about to be.
   bool has_processes() const;
-  std::vector<const ProcessReader*> processes() const;
+  void for_each_process(const std::function<void(const ProcessReader&)>& visit) const;
 
-  // The counts so far, those of running threads and processes included.
-  SiteTable sites() const;
-  std::int64_t process_cpu_ns() const;
+  // Adds the counts that the arena itself holds, those of running threads and processes included.
+  void describe(run::Run& run) const;
 
   std::vector<WallTarget> wall_targets() const;
   void add_observations(const std::vector<WallObservation>& observations);
@@ -32,7 +30,7 @@ class ArenaReader {
   void drain_processes();
   ThreadReader* thread_at(std::uint32_t slot);
 
-  Tally& tally_;
+  Reading reading_;
   std::map<std::uint32_t, std::unique_ptr<ProcessReader>> processes_;
   std::map<std::uint32_t, std::unique_ptr<ThreadReader>> threads_;
   std::map<std::uint32_t, std::int64_t> claimed_since_;

@@ -79,25 +79,19 @@ ModuleMap::Entry ModuleMap::look_up(shared::Frame frame) {
   return entry;
 }
 
-StackId ModuleMap::add_stack(std::span<const shared::Frame> frames) {
-  frames_.clear();
-  for (const shared::Frame frame : frames) {
-    frames_.push_back(make_frame(look_up(frame).number, frame));
-  }
-  return catalog_.add_stack(frames_);
-}
-
-StackId ModuleMap::add_stack_without_profiler(std::span<const shared::Frame> frames) {
+Frames ModuleMap::decode(Frames frames, bool without_profiler) {
   // Before the runtime's first frame come those of the unwinder.
-  const auto first_own =
-      std::ranges::find_if(frames, [&](shared::Frame frame) { return look_up(frame).is_profiler; });
+  const auto is_left_out = [&](shared::Frame frame) {
+    return without_profiler && look_up(frame).is_profiler;
+  };
+  const auto first_own = std::ranges::find_if(frames, is_left_out);
   frames_.clear();
   for (const shared::Frame frame : first_own != frames.end() ? std::span(first_own, frames.end()) : frames) {
-    if (const Entry module = look_up(frame); !module.is_profiler) {
-      frames_.push_back(make_frame(module.number, frame));
+    if (!is_left_out(frame)) {
+      frames_.push_back(make_frame(look_up(frame).number, frame));
     }
   }
-  return catalog_.add_stack(frames_);
+  return frames_;
 }
 
 }  // namespace pprofkit::record

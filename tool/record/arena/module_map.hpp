@@ -12,8 +12,8 @@ class ModuleMap {
  public:
   ModuleMap(const shared::Arena& arena, Catalog& catalog) : arena_(arena), catalog_(catalog) {}
 
-  StackId add_stack(std::span<const shared::Frame> frames);
-  StackId add_stack_without_profiler(std::span<const shared::Frame> frames);
+  // Valid until the next call.
+  Frames decode(Frames frames, bool without_profiler);
 
  private:
   struct Entry {

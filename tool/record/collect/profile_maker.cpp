@@ -1,57 +1,46 @@
 #include "record/collect/profile_maker.hpp"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
+#include <unordered_map>
 
 #include <pprofkit/profile/builder.hpp>
-
-#include "record/collect/allocator_frames.hpp"
 
 namespace pprofkit::record {
 namespace {
 
 class ProfileMaker {
  public:
-  ProfileMaker(Catalog& catalog, std::vector<profile::ValueType> types, Span span) : catalog_(catalog) {
-    made_.profile.sample_types = std::move(types);
-    made_.profile.time_nanos = span.start_unix_ns;
-    made_.profile.duration_nanos = span.duration_ns;
-  }
+  ProfileMaker(Catalog& catalog, Draft& draft) : catalog_(catalog), draft_(draft) {}
 
-  profile::Profile& profile() { return made_.profile; }
-
-  void add(Place place, std::span<const std::int64_t> values) {
-    rows_.push_back({place, {values.begin(), values.end()}});
-  }
-
-  MadeProfile finish() {
-    std::ranges::sort(rows_, {}, [](const Row& row) { return Place::Hash()(row.place); });
+  void add_samples() {
+    std::vector<std::size_t> rows(draft_.places.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::sort(rows, {}, [&](std::size_t row) { return Place::Hash()(draft_.places[row]); });
     // By pprof's convention, the first mapping is the program's.
     mapping_of(busiest_executable());
     std::vector<profile::LocationId> stack;
-    for (const Row& row : rows_) {
+    for (const std::size_t row : rows) {
       stack.clear();
-      for (const shared::Frame frame : catalog_.frames(row.place.stack)) {
+      for (const shared::Frame frame : catalog_.frames(draft_.places[row].stack)) {
         stack.push_back(location_of(frame));
       }
-      builder_.add_sample(stack, row.values, labels_of(row.place.labels));
+      builder_.add_sample(stack, values_of(row), labels_of(draft_.places[row].labels));
     }
-    made_.warnings = catalog_.symbolizer().symbolize(made_.profile);
-    return std::move(made_);
   }
 
  private:
-  struct Row {
-    Place place;
-    std::vector<std::int64_t> values;
-  };
+  std::span<const std::int64_t> values_of(std::size_t row) const {
+    const std::size_t width = draft_.profile.sample_types.size();
+    return {&draft_.values[row * width], width};
+  }
 
   std::size_t busiest_executable() const {
     std::vector<std::int64_t> use(catalog_.module_count() + 1);
-    for (const Row& row : rows_) {
-      for (const shared::Frame frame : catalog_.frames(row.place.stack)) {
+    for (std::size_t row = 0; row < draft_.places.size(); ++row) {
+      for (const shared::Frame frame : catalog_.frames(draft_.places[row].stack)) {
         if (module_number_of(frame) < use.size()) {
-          use[module_number_of(frame)] += row.values[0] + 1;
+          use[module_number_of(frame)] += values_of(row)[0] + 1;
         }
       }
     }
@@ -101,44 +90,21 @@ class ProfileMaker {
   }
 
   Catalog& catalog_;
-  MadeProfile made_;
-  profile::Builder builder_{made_.profile};
-  std::vector<Row> rows_;
+  Draft& draft_;
+  profile::Builder builder_{draft_.profile};
   std::unordered_map<shared::Frame, profile::LocationId> locations_;
   std::unordered_map<LabelSetId, profile::LabelSetId> label_sets_;
 };
 
 }  // namespace
 
-MadeProfile make_time_profile(Catalog& catalog, const TimeByPlace& totals, const std::string& type,
-                              std::int64_t period_ns, Span span) {
-  ProfileMaker maker(catalog, {{"samples", "count"}, {type, "nanoseconds"}}, span);
-  maker.profile().period_type = {type, "nanoseconds"};
-  maker.profile().period = period_ns;
-  for (const auto& [place, spent] : totals) {
-    maker.add(place, std::array{spent.samples, spent.ns});
+profile::Profile make_profile(Catalog& catalog, Draft draft, std::vector<std::string>& problems) {
+  ProfileMaker(catalog, draft).add_samples();
+  std::ranges::move(catalog.symbolizer().symbolize(draft.profile), std::back_inserter(problems));
+  if (draft.polish != nullptr) {
+    draft.polish(draft.profile);
   }
-  return maker.finish();
-}
-
-MadeProfile make_heap_profile(Catalog& catalog, const std::vector<HeapTotals::Row>& rows,
-                              std::int64_t interval, Span span) {
-  ProfileMaker maker(catalog,
-                     {{"alloc_objects", "count"},
-                      {"alloc_space", "bytes"},
-                      {"inuse_objects", "count"},
-                      {"inuse_space", "bytes"},
-                      {"peak_space", "bytes"}},
-                     span);
-  maker.profile().default_sample_type = "alloc_space";
-  maker.profile().period_type = {"space", "bytes"};
-  maker.profile().period = std::max<std::int64_t>(interval, 1);
-  for (const HeapTotals::Row& row : rows) {
-    maker.add(row.place, row.values);
-  }
-  MadeProfile made = maker.finish();
-  remove_allocator_frames(made.profile);
-  return made;
+  return std::move(draft.profile);
 }
 
 }  // namespace pprofkit::record

@@ -2,28 +2,24 @@
 
 #include <pprofkit/profile/profile.hpp>
 
-#include "record/collect/heap_totals.hpp"
-#include "record/collect/time_totals.hpp"
+#include "record/catalog.hpp"
 
-// Turns totals into symbolized profiles. This reads debug information, so it takes time; any thread may do
-// it.
 namespace pprofkit::record {
 
-struct Span {
-  std::int64_t start_unix_ns = 0;
-  std::int64_t duration_ns = 0;
+// A profile whose samples are still the catalog's places. It is quick to make.
+struct Draft {
+  profile::Profile profile;  // Its types and period.
+  std::vector<Place> places;
+  std::vector<std::int64_t> values;
+  void (*polish)(profile::Profile&) = nullptr;  // For when it has its names.
+
+  void add(Place place, std::initializer_list<std::int64_t> row) {
+    places.push_back(place);
+    values.insert(values.end(), row);
+  }
 };
 
-struct MadeProfile {
-  profile::Profile profile;
-  std::vector<std::string> warnings;
-};
-
-// `type` is cpu or wall.
-MadeProfile make_time_profile(Catalog& catalog, const TimeByPlace& totals, const std::string& type,
-                              std::int64_t period_ns, Span span);
-
-MadeProfile make_heap_profile(Catalog& catalog, const std::vector<HeapTotals::Row>& rows,
-                              std::int64_t interval, Span span);
+// Reads debug information, so it takes time; any thread may do it. Adds why names are missing to `problems`.
+profile::Profile make_profile(Catalog& catalog, Draft draft, std::vector<std::string>& problems);
 
 }  // namespace pprofkit::record

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "run/fact_kinds.hpp"
+
 namespace pprofkit::record {
 
 SiteTable::Index SiteTable::add(const shared::Site& site) {
@@ -48,7 +50,7 @@ run::State SiteTable::state_of(const Row& row, const Catalog& catalog) {
           .cache_misses = if_measured(shared::state_cache_misses)};
 }
 
-void SiteTable::fill(run::Run& run, const Catalog& catalog, bool traced) const {
+void SiteTable::describe(run::Run& run, const Catalog& catalog, bool traced, bool during) const {
   constexpr std::array kind_names{"scope", "label", "task", "during", "region"};
   for (const Row& row : rows_) {
     const auto kind = static_cast<std::size_t>(row.site.kind);
@@ -68,10 +70,14 @@ void SiteTable::fill(run::Run& run, const Catalog& catalog, bool traced) const {
                             .dropped = has_slices ? row.hits - row.slices : 0,
                             .throttled = row.throttled && row.hits > row.slices});
       run.totals.slices += row.slices;
+      run::add_fact(run, "slices_dropped", run.probes.back().dropped);
     }
   }
   std::ranges::sort(run.probes, std::greater(), &run::Probe::hits);
   std::ranges::sort(run.states, std::greater(), &run::State::cpu_ns);
+  if (during && std::ranges::count(run.probes, "during", &run::Probe::kind) == 0) {
+    run::add_fact(run, "never_on");
+  }
 }
 
 }  // namespace pprofkit::record

@@ -22,7 +22,7 @@ class SiteTable {
   void add_cell(Index index, const shared::SiteCell& cell);
   void add_cell(Index index, const shared::StateCell& cell);
 
-  void fill(run::Run& run, const Catalog& catalog, bool traced) const;
+  void describe(run::Run& run, const Catalog& catalog, bool traced, bool during) const;
 
  private:
   struct Row {

@@ -1,63 +1,57 @@
 #pragma once
 
-#include <cstdint>
-#include <list>
+#include <memory>
 #include <unordered_map>
 
-#include "record/catalog.hpp"
+#include "record/collect/profile_maker.hpp"
 
 namespace pprofkit::record {
-
-// What a profile adds up by.
-struct Place {
-  StackId stack = 0;
-  LabelSetId labels = 0;
-
-  bool operator==(const Place&) const = default;
-
-  struct Hash {
-    std::size_t operator()(Place place) const { return std::uint64_t{place.stack} << 32 | place.labels; }
-  };
-};
 
 struct TimeSpent {
   std::int64_t samples = 0;
   std::int64_t ns = 0;
+
+  void operator+=(TimeSpent more) {
+    samples += more.samples;
+    ns += more.ns;
+  }
 };
 
 using TimeByPlace = std::unordered_map<Place, TimeSpent, Place::Hash>;
 
-// CPU or wall time, for the whole recording and for each window that is open on it.
-class TimeTotals {
- public:
-  using Window = std::list<TimeByPlace>::iterator;
+// Samples and their time, for the whole recording and for each window that is open on it.
+struct TimeTotals {
+  std::string type;
+  std::int64_t period_ns = 0;
+  TimeSpent sum{};
+  TimeByPlace whole{};
+  std::vector<std::weak_ptr<TimeByPlace>> windows{};
 
   void add(Place place, TimeSpent spent) {
     if (spent.ns <= 0) {
       return;
     }
-    add_to(sum_, spent);
-    add_to(whole_[place], spent);
-    for (TimeByPlace& window : windows_) {
-      add_to(window[place], spent);
+    sum += spent;
+    whole[place] += spent;
+    std::erase_if(windows, [&](const std::weak_ptr<TimeByPlace>& window) {
+      const std::shared_ptr<TimeByPlace> open = window.lock();
+      if (open) {
+        (*open)[place] += spent;
+      }
+      return !open;
+    });
+  }
+
+  Draft draft(const TimeByPlace& totals) const {
+    Draft draft;
+    draft.profile.sample_types = {{"samples", "count"}, {type, "nanoseconds"}};
+    draft.profile.period_type = {type, "nanoseconds"};
+    draft.profile.period = period_ns;
+    for (const auto& [place, spent] : totals) {
+      draft.add(place, {spent.samples, spent.ns});
     }
+    return draft;
   }
-
-  TimeSpent sum() const { return sum_; }
-  const TimeByPlace& whole() const { return whole_; }
-
-  Window open_window() { return windows_.emplace(windows_.end()); }
-  void close_window(Window window) { windows_.erase(window); }
-
- private:
-  static void add_to(TimeSpent& total, TimeSpent spent) {
-    total.samples += spent.samples;
-    total.ns += spent.ns;
-  }
-
-  TimeSpent sum_;
-  TimeByPlace whole_;
-  std::list<TimeByPlace> windows_;
 };
 
 }  // namespace pprofkit::record

@@ -2,6 +2,8 @@
 
 #include <pprofkit/profile/error.hpp>
 
+#include "run/fact_kinds.hpp"
+
 namespace pprofkit::record {
 
 TraceOutput::TraceOutput(const Options& options, const std::filesystem::path& folder,
@@ -22,8 +24,8 @@ TraceOutput::TraceOutput(const Options& options, const std::filesystem::path& fo
 }
 
 bool TraceOutput::add(const trace::Event& event) {
-  for (TraceBuffer& window : windows_) {
-    window.add(event);
+  for (const std::shared_ptr<TraceBuffer>& window : windows_) {
+    window->add(event);
   }
   if (flight_recorder_) {
     flight_recorder_->add(event);
@@ -53,9 +55,19 @@ bool TraceOutput::add_to_file(const trace::Event& event) {
 }
 
 void TraceOutput::forget_old_events(std::int64_t now) {
+  std::erase_if(windows_, [](const auto& window) { return window.use_count() == 1; });
   if (flight_recorder_) {
     flight_recorder_->forget_before(now - kept_ns_);
   }
+}
+
+std::shared_ptr<TraceBuffer> TraceOutput::open_window() {
+  return windows_.emplace_back(std::make_shared<TraceBuffer>());
+}
+
+void TraceOutput::describe(run::Run& run) const {
+  run::add_fact(run, "flight_recorder_full", flight_recorder_ ? flight_recorder_->overflow_count() : 0);
+  run::add_fact(run, "trace_full", file_is_full() ? max_bytes_ : 0);
 }
 
 AtomicFile* TraceOutput::finish_file() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <memory>
 #include <optional>
 
 #include <pprofkit/profile/file.hpp>
@@ -15,13 +15,9 @@ namespace pprofkit::record {
 // windows.
 class TraceOutput {
  public:
-  using Window = std::list<TraceBuffer>::iterator;
-
   TraceOutput(const Options& options, const std::filesystem::path& folder, trace::Dictionary& dictionary);
 
   bool enabled() const { return enabled_; }
-  // Once the file has reached its limit, it takes only the ends of what it has begun.
-  bool file_is_full() const { return bytes_written_ >= max_bytes_; }
 
   // Returns false if the recording's own trace does not get it.
   bool add(const trace::Event& event);
@@ -29,20 +25,23 @@ class TraceOutput {
   void forget_old_events(std::int64_t now);
   const std::optional<TraceBuffer>& flight_recorder() const { return flight_recorder_; }
 
-  Window open_window() { return windows_.emplace(windows_.end()); }
-  void close_window(Window window) { windows_.erase(window); }
+  // It gets events for as long as it is held.
+  std::shared_ptr<TraceBuffer> open_window();
+  void describe(run::Run& run) const;
 
   // The streamed file, complete but not committed; null for a flight recorder. Throws if writing it failed.
   AtomicFile* finish_file();
 
  private:
+  // Once the file has reached its limit, it takes only the ends of what it has begun.
+  bool file_is_full() const { return bytes_written_ >= max_bytes_; }
   bool add_to_file(const trace::Event& event);
 
   bool enabled_;
   std::int64_t max_bytes_;
   std::int64_t kept_ns_ = 0;
   std::optional<TraceBuffer> flight_recorder_;
-  std::list<TraceBuffer> windows_;
+  std::vector<std::shared_ptr<TraceBuffer>> windows_;
 
   std::optional<AtomicFile> file_;
   std::optional<trace::Writer> writer_;

@@ -5,8 +5,9 @@
 
 #include <pprofkit/profile/pprof.hpp>
 
+#include "base/environment.hpp"
 #include "base/terminal.hpp"
-#include "record/output/run_description.hpp"
+#include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -41,33 +42,25 @@ shared::Settings settings_for(const Options& options, const TickClock& clock) {
 
 class Recording::OpenProfileWindow : public ProfileWindow {
  public:
-  OpenProfileWindow(Recording& recording, Mode mode) : recording_(recording), mode_(mode) {
+  OpenProfileWindow(Recording& recording, TimeTotals& totals) : recording_(recording), totals_(totals) {
     const std::lock_guard lock(recording.mutex_);
     recording.catch_up();
-    window_ = recording.totals_of(mode).open_window();
-  }
-
-  ~OpenProfileWindow() override {
-    const std::lock_guard lock(recording_.mutex_);
-    recording_.totals_of(mode_).close_window(window_);
+    totals.windows.push_back(window_);
   }
 
   profile::Profile take() override {
     std::unique_lock lock(recording_.mutex_);
     recording_.catch_up();
-    const TimeByPlace totals = std::exchange(*window_, {});
-    const Span span = recording_.span_since(start_ns_);
-    start_ns_ += span.duration_ns;
+    Draft draft = recording_.dated(totals_.draft(std::exchange(*window_, {})), start_ns_);
+    start_ns_ += draft.profile.duration_nanos;
     lock.unlock();
-    return recording_.take_profile(make_time_profile(recording_.tally_.catalog, totals,
-                                                     std::string(run::mode_name(mode_)),
-                                                     recording_.period_of(mode_), span));
+    return recording_.symbolized(std::move(draft));
   }
 
  private:
   Recording& recording_;
-  Mode mode_;
-  TimeTotals::Window window_;
+  TimeTotals& totals_;
+  std::shared_ptr<TimeByPlace> window_ = std::make_shared<TimeByPlace>();
   std::int64_t start_ns_ = monotonic_now();
 };
 
@@ -75,36 +68,51 @@ class Recording::OpenTraceWindow : public TraceWindow {
  public:
   explicit OpenTraceWindow(Recording& recording) : recording_(recording) {
     const std::lock_guard lock(recording.mutex_);
-    recording.poll_locked();
-    window_ = recording.tally_.trace.open_window();
-  }
-
-  ~OpenTraceWindow() override {
-    const std::lock_guard lock(recording_.mutex_);
-    recording_.tally_.trace.close_window(window_);
+    recording.catch_up();
+    window_ = recording.books_.trace.open_window();
   }
 
   std::string finish() override {
     std::unique_lock lock(recording_.mutex_);
-    recording_.poll_locked();
+    recording_.catch_up();
     const TraceBuffer buffer = std::exchange(*window_, {});
     lock.unlock();
+    window_.reset();
     if (buffer.overflow_count() != 0) {
       recording_.warn("a live trace had too many events and lost its beginning. Ask for fewer seconds.");
     }
-    return encode_trace(buffer.events(), recording_.tally_.catalog);
+    return encode_trace(buffer.events(), recording_.books_.catalog);
   }
 
  private:
   Recording& recording_;
-  TraceOutput::Window window_;
+  std::shared_ptr<TraceBuffer> window_;
 };
 
 Recording::Recording(Options options, const std::filesystem::path& folder)
     : options_(std::move(options)),
       arena_(settings_for(options_, first_clock_)),
-      tally_(*arena_, first_clock_, options_, folder) {
-  if (tally_.settings.wall) {
+      books_{.options = options_, .arena = *arena_, .folder = folder} {
+  std::error_code ignored;
+  books_.run = {.pprofkit_version = std::string(base::version()),
+                .command = options_.command,
+                .working_directory = std::filesystem::current_path(ignored),
+                .workload = options_.workload,
+                .source_roots = options_.source_roots,
+                .modes = options_.modes,
+                .frequency_hz = options_.frequency_hz,
+                .start_unix_ns = start_unix_ns_,
+                .start_ns = start_ns_};
+  const auto collect = [&](Mode mode, bool is_needed, auto make) {
+    if (is_needed) {
+      collector_of_[mode] = collectors_.emplace_back(make(books_)).get();
+    }
+  };
+  collect(Mode::cpu, books_.settings.cpu_period_ns != 0, make_cpu_collector);
+  collect(Mode::mem, books_.settings.heap, make_heap_collector);
+  collect(Mode::wall, books_.settings.wall, make_wall_collector);
+  collectors_.push_back(make_task_collector(books_));
+  if (books_.settings.wall) {
     wall_thread_ = std::jthread([this](const std::stop_token& stop) { watch_waiting_threads(stop); });
   }
 }
@@ -119,7 +127,7 @@ void Recording::poll_locked() {
 
 void Recording::catch_up() {
   poll_locked();
-  reader_.settle();
+  collectors_.tell(&Collector::settle);
 }
 
 void Recording::poll() {
@@ -131,7 +139,7 @@ void Recording::close() {
   wall_thread_ = {};
   arena_.close();
   const std::lock_guard lock(mutex_);
-  poll_locked();
+  catch_up();
   end_ns_ = end_ns_.value_or(monotonic_now());
 }
 
@@ -140,7 +148,10 @@ void Recording::watch_waiting_threads(const std::stop_token& stop) {
   constexpr std::int64_t rest_per_unit_of_work = 9;
   // It rises slowly, since the first look at a process takes far longer than the rest.
   std::int64_t usual_work_ns = 0;
-  WallSampler sampler(tally_.catalog);
+  constexpr std::int64_t timeline_period_ns = 10'000'000;
+  const std::int64_t period_ns =
+      std::max(books_.settings.cpu_period_ns, records(Mode::wall) ? 0 : timeline_period_ns);
+  WallSampler sampler(books_.catalog);
   std::condition_variable_any timer;
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
@@ -160,10 +171,10 @@ void Recording::watch_waiting_threads(const std::stop_token& stop) {
     usual_work_ns = std::min(work_ns, usual_work_ns * 2 + 100'000);
     lock.lock();
     reader_.add_observations(observations);
-    if (!sampler.problem().empty() && tally_.records_wall) {
-      tally_.warn(sampler.problem());
+    if (!sampler.unreadable().empty() && records(Mode::wall)) {
+      run::add_fact(books_.run, "waits_not_readable", 1, sampler.unreadable());
     }
-    const std::int64_t rest_ns = std::max(period_of(Mode::wall), usual_work_ns * rest_per_unit_of_work);
+    const std::int64_t rest_ns = std::max(period_ns, usual_work_ns * rest_per_unit_of_work);
     timer.wait_for(lock, stop, std::chrono::nanoseconds(rest_ns), [] { return false; });
   }
 }
@@ -175,70 +186,60 @@ bool Recording::has_processes() const {
 
 bool Recording::has_had_processes() const {
   const std::lock_guard lock(mutex_);
-  return !tally_.processes.empty();
+  return !books_.run.processes.empty();
 }
 
 void Recording::for_each_process(const std::function<void(const ProcessReader&)>& visit) const {
   const std::lock_guard lock(mutex_);
-  for (const ProcessReader* process : reader_.processes()) {
-    visit(*process);
-  }
-}
-
-std::int64_t Recording::process_cpu_ns() const {
-  const std::lock_guard lock(mutex_);
-  return reader_.process_cpu_ns();
+  reader_.for_each_process(visit);
 }
 
 bool Recording::take_slow_task() {
   const std::lock_guard lock(mutex_);
-  return std::exchange(tally_.saw_slow_task, false);
+  return std::exchange(books_.saw_slow_task, false);
 }
 
 std::optional<std::string> Recording::take_crash() {
   const std::lock_guard lock(mutex_);
-  return std::exchange(tally_.crashed_process, std::nullopt);
+  return std::exchange(books_.crashed_process, std::nullopt);
 }
 
-void Recording::add_warning(const std::string& message) {
+void Recording::add_fact(const run::FactKey& key, std::int64_t count, const std::string& detail) {
   const std::lock_guard lock(mutex_);
-  tally_.warn(message);
+  run::add_fact(books_.run, key, count, detail);
+}
+
+bool Recording::add_warning(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  const bool is_new = std::ranges::count(books_.run.warnings, message) == 0;
+  if (is_new) {
+    books_.run.warnings.push_back(message);
+  }
+  return is_new;
 }
 
 void Recording::warn(const std::string& message) {
-  const std::lock_guard lock(mutex_);
-  const std::size_t known = tally_.warnings.size();
-  tally_.warn(message);
-  if (tally_.warnings.size() != known) {
+  if (add_warning(message)) {
     base::print_warning(message);
   }
 }
 
-TimeTotals& Recording::totals_of(Mode mode) {
-  return mode == Mode::wall ? tally_.wall : tally_.cpu;
+Draft Recording::dated(Draft draft, std::int64_t start_ns) const {
+  draft.profile.time_nanos = start_unix_ns_ + (start_ns - start_ns_);
+  draft.profile.duration_nanos = std::max<std::int64_t>(end_ns_.value_or(monotonic_now()) - start_ns, 0);
+  return draft;
 }
 
-std::int64_t Recording::period_of(Mode mode) const {
-  constexpr std::int64_t timeline_wait_period_ns = 10'000'000;
-  const std::int64_t period_ns = tally_.settings.cpu_period_ns;
-  return mode == Mode::wall && !tally_.records_wall ? std::max(period_ns, timeline_wait_period_ns)
-                                                    : period_ns;
-}
-
-Span Recording::span_since(std::int64_t start_ns) const {
-  return {start_unix_ns_ + (start_ns - start_ns_),
-          std::max<std::int64_t>(end_ns_.value_or(monotonic_now()) - start_ns, 0)};
-}
-
-profile::Profile Recording::take_profile(MadeProfile made) {
-  for (const std::string& warning : made.warnings) {
-    add_warning(warning);
-  }
-  return std::move(made.profile);
+profile::Profile Recording::symbolized(Draft draft) {
+  std::vector<std::string> problems;
+  profile::Profile profile = make_profile(books_.catalog, std::move(draft), problems);
+  const std::lock_guard lock(mutex_);
+  name_problems_.insert(problems.begin(), problems.end());
+  return profile;
 }
 
 std::unique_ptr<ProfileWindow> Recording::open_profile_window(Mode mode) {
-  return std::make_unique<OpenProfileWindow>(*this, mode);
+  return std::make_unique<OpenProfileWindow>(*this, *collector_of_.at(mode)->time_totals());
 }
 
 std::unique_ptr<TraceWindow> Recording::open_trace_window() {
@@ -248,19 +249,17 @@ std::unique_ptr<TraceWindow> Recording::open_trace_window() {
 profile::Profile Recording::heap_profile() {
   std::unique_lock lock(mutex_);
   poll_locked();
-  const std::vector<HeapTotals::Row> rows = tally_.heap.rows();
-  const std::uint32_t interval = tally_.heap.last_interval();
-  const Span span = span_since(start_ns_);
+  Draft draft = dated(collector_of_.at(Mode::mem)->draft(), start_ns_);
   lock.unlock();
-  return take_profile(make_heap_profile(tally_.catalog, rows, interval, span));
+  return symbolized(std::move(draft));
 }
 
 std::optional<std::string> Recording::function_at(std::uint64_t address) {
-  for (std::size_t number = 1; number <= tally_.catalog.module_count(); ++number) {
-    const ModuleInfo& module = tally_.catalog.module(number);
+  for (std::size_t number = 1; number <= books_.catalog.module_count(); ++number) {
+    const ModuleInfo& module = books_.catalog.module(number);
     const std::uint64_t linked = address - module.load_bias;
     if (linked - module.code.start < module.code.size) {
-      if (const auto functions = tally_.catalog.functions_at(make_frame(number, linked));
+      if (const auto functions = books_.catalog.functions_at(make_frame(number, linked));
           !functions.empty()) {
         return std::string(functions.back().name);
       }
@@ -272,42 +271,38 @@ std::optional<std::string> Recording::function_at(std::uint64_t address) {
 Results Recording::results() {
   std::unique_lock lock(mutex_);
   catch_up();
-  const Span span = span_since(start_ns_);
-  Results results{describe_run(options_, tally_, reader_, span, start_ns_)};
-  const TimeByPlace cpu = records(Mode::cpu) ? tally_.cpu.whole() : TimeByPlace();
-  const TimeByPlace wall = tally_.wall.whole();
-  const std::vector<HeapTotals::Row> heap =
-      records(Mode::mem) ? tally_.heap.rows() : std::vector<HeapTotals::Row>();
-  const std::uint32_t interval = tally_.heap.last_interval();
-  const std::optional<TraceBuffer> flight_recorder = tally_.trace.flight_recorder();
+  Results results{books_.run};
+  results.run.duration_ns = end_ns_.value_or(monotonic_now()) - start_ns_;
+  results.run.totals.recorder_cpu_ns = shared::read_clock(CLOCK_PROCESS_CPUTIME_ID);
+  reader_.describe(results.run);
+  collectors_.tell(&Collector::describe, results.run);
+  books_.catalog.describe(results.run);
+  books_.trace.describe(results.run);
+  std::map<Mode, Draft> drafts;
+  for (const auto& [mode, collector] : collector_of_) {
+    if (records(mode)) {
+      drafts[mode] = dated(collector->draft(), start_ns_);
+    }
+  }
+  const std::optional<TraceBuffer> flight_recorder = books_.trace.flight_recorder();
   lock.unlock();
 
-  const auto add = [&](Mode mode, const MadeProfile& made) {
-    results.files[mode] = profile::encode_pprof(made.profile);
-    for (const std::string& warning : made.warnings) {
-      if (std::ranges::find(results.run.warnings, warning) == results.run.warnings.end()) {
-        results.run.warnings.push_back(warning);
-      }
-    }
-  };
-  if (records(Mode::cpu)) {
-    add(Mode::cpu, make_time_profile(tally_.catalog, cpu, "cpu", period_of(Mode::cpu), span));
-  }
-  if (records(Mode::wall)) {
-    add(Mode::wall, make_time_profile(tally_.catalog, wall, "wall", period_of(Mode::wall), span));
-  }
-  if (records(Mode::mem)) {
-    add(Mode::mem, make_heap_profile(tally_.catalog, heap, interval, span));
+  for (auto& [mode, draft] : drafts) {
+    results.files[mode] = profile::encode_pprof(symbolized(std::move(draft)));
   }
   if (flight_recorder) {
-    results.files[Mode::trace] = encode_trace(flight_recorder->events(), tally_.catalog);
+    results.files[Mode::trace] = encode_trace(flight_recorder->events(), books_.catalog);
+  }
+  lock.lock();
+  for (const std::string& problem : name_problems_) {
+    run::add_fact(results.run, "names_missing", 1, problem);
   }
   return results;
 }
 
 AtomicFile* Recording::finish_trace_file() {
   const std::lock_guard lock(mutex_);
-  return tally_.trace.finish_file();
+  return books_.trace.finish_file();
 }
 
 }  // namespace pprofkit::record

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "record/arena/arena_reader.hpp"
 #include "record/arena/shared_arena.hpp"
-#include "record/collect/profile_maker.hpp"
 #include "record/live_recording.hpp"
+#include "run/facts.hpp"
 
 namespace pprofkit::record {
 
@@ -34,14 +35,14 @@ class Recording : public LiveRecording {
   bool has_processes() const;
   bool has_had_processes() const;
   void for_each_process(const std::function<void(const ProcessReader&)>& visit) const;
-  std::int64_t process_cpu_ns() const;
   // Whether a task has been too slow since the last call.
   bool take_slow_task();
   // A process that has ended by a signal since the last call, as "name (pid 1)".
   std::optional<std::string> take_crash();
 
-  // For run.json and the summary only.
-  void add_warning(const std::string& message);
+  // For run.json and the summary only. Returns whether the warning is new.
+  bool add_warning(const std::string& message);
+  void add_fact(const run::FactKey& key, std::int64_t count = 1, const std::string& detail = {});
 
   Results results();
   // After close(). Null unless the trace is streamed.
@@ -60,10 +61,9 @@ class Recording : public LiveRecording {
   class OpenTraceWindow;
 
   void watch_waiting_threads(const std::stop_token& stop);
-  TimeTotals& totals_of(run::Mode mode);
-  std::int64_t period_of(run::Mode mode) const;
-  Span span_since(std::int64_t start_ns) const;
-  profile::Profile take_profile(MadeProfile made);
+  // With the span from `start_ns` until now.
+  Draft dated(Draft draft, std::int64_t start_ns) const;
+  profile::Profile symbolized(Draft draft);
   void poll_locked();
   void catch_up();
 
@@ -74,8 +74,11 @@ class Recording : public LiveRecording {
   SharedArena arena_;
 
   mutable std::mutex mutex_;
-  Tally tally_;
-  ArenaReader reader_{tally_};
+  Books books_;
+  Collectors collectors_;
+  std::map<run::Mode, Collector*> collector_of_;
+  std::set<std::string> name_problems_;
+  ArenaReader reader_{*arena_, books_, collectors_, first_clock_};
   std::optional<std::int64_t> end_ns_;
 
   std::jthread wall_thread_;

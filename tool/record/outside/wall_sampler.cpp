@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <set>
 
 #include <fmt/core.h>
@@ -68,7 +67,7 @@ bool WallSampler::observe_thread(const WallTarget& target, Memory& memory) {
     }
     if (system_call.empty() || system_call == "running") {
       if (system_call.empty()) {
-        note_refusal(target, error, observation);
+        note_refusal(target, observation);
       }
       memory = {.observation = observation};
       return true;
@@ -98,7 +97,7 @@ bool WallSampler::describe_blocked(const std::string& system_call, WallObservati
     if (call.stack_pointer == 0 || errno != EPERM) {
       return false;
     }
-    note_refusal(target, errno, observation);
+    note_refusal(target, observation);
     return true;
   }
   std::unique_ptr<RemoteUnwinder>& unwinder = unwinders_[{target.pid, target.process_start_ns}];
@@ -107,25 +106,21 @@ bool WallSampler::describe_blocked(const std::string& system_call, WallObservati
   }
   const RemoteStack stack = unwinder->unwind(target.tid, call.stack_pointer, call.program_counter);
   observation.reason = wait_reason(call, stack.innermost_functions);
-  observation.stack = catalog_.add_stack(stack.frames);
+  observation.frames = stack.frames;
   observation.labels.assign(labels.items,
                             labels.items + std::min<std::size_t>(labels.count, shared::max_labels));
   observation.name = read_thread_file(target, "comm");
   return true;
 }
 
-void WallSampler::note_refusal(const WallTarget& target, int error, WallObservation& observation) {
+void WallSampler::note_refusal(const WallTarget& target, WallObservation& observation) {
   // A process that is exiting refuses too.
   if (read_process_file(target.pid, "cmdline").empty() || is_runnable(target)) {
     return;
   }
   observation.reason = "other";
-  observation.stack = catalog_.add_placeholder_stack("[waiting, stack not readable]");
-  problem_ = fmt::format(
-      "the waiting threads of {} cannot be read ({}), so their time has no stacks. The recorder needs the "
-      "right to trace it: run both as one user, with kernel.yama.ptrace_scope at 0 or 1, and do not let the "
-      "program change its user or clear PR_SET_DUMPABLE. In a container, add the capability SYS_PTRACE.",
-      read_process_file(target.pid, "comm"), std::strerror(error));
+  observation.frames = {catalog_.placeholder("[waiting, stack not readable]")};
+  unreadable_ = read_process_file(target.pid, "comm");
 }
 
 }  // namespace pprofkit::record

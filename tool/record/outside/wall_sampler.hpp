@@ -26,7 +26,7 @@ struct WallObservation {
   // Empty while the thread runs or is ready to. Otherwise lock, condition, io, sleep or other, and the rest
   // is set.
   std::string_view reason;
-  StackId stack = 0;
+  std::vector<shared::Frame> frames;
   std::vector<shared::Label> labels;
   std::string name;
 };
@@ -39,8 +39,8 @@ class WallSampler {
 
   std::vector<WallObservation> observe(const std::vector<WallTarget>& targets);
 
-  // Why some threads could not be read, or "".
-  const std::string& problem() const { return problem_; }
+  // The name of a process whose threads could not be read, or "".
+  const std::string& unreadable() const { return unreadable_; }
 
  private:
   struct Memory {
@@ -52,12 +52,12 @@ class WallSampler {
 
   bool observe_thread(const WallTarget& target, Memory& memory);
   bool describe_blocked(const std::string& system_call, WallObservation& observation);
-  void note_refusal(const WallTarget& target, int error, WallObservation& observation);
+  void note_refusal(const WallTarget& target, WallObservation& observation);
 
   Catalog& catalog_;
   std::map<std::pair<std::int32_t, std::uint64_t>, Memory> threads_;
   std::map<ProcessKey, std::unique_ptr<RemoteUnwinder>> unwinders_;
-  std::string problem_;
+  std::string unreadable_;
 };
 
 }  // namespace pprofkit::record

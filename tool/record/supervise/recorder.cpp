@@ -11,7 +11,6 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "base/format.hpp"
 #include "base/terminal.hpp"
 #include "record/output/output.hpp"
 #include "record/output/snapshots.hpp"
@@ -19,6 +18,7 @@
 #include "record/supervise/signals.hpp"
 #include "record/supervise/stopper.hpp"
 #include "report/run_summary.hpp"
+#include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -173,7 +173,7 @@ class Recorder {
         if (!std::exchange(told_of_daemons_, true)) {
           base::print_note(
               fmt::format("{} has ended; waiting for its descendant {} (pid {}). Ctrl-C stops it.",
-                          options_.command[0], process.name(), process.pid()));
+                          options_.command[0], process.name, process.pid));
         }
       });
     }
@@ -190,14 +190,22 @@ class Recorder {
     return stopper_->ended_by_duration(WTERMSIG(status)) ? 0 : 128 + WTERMSIG(status);
   }
 
-  void warn_of_unrecorded_descendants() {
+  void describe_end(run::Run& run) const {
+    const int status = *child_->status();
+    if (WIFEXITED(status)) {
+      run.exit_code = WEXITSTATUS(status);
+    } else {
+      run.exit_signal = WTERMSIG(status);
+    }
+    if (run.exit_signal == SIGSYS) {
+      run.warnings.emplace_back(
+          "the program was killed by SIGSYS. If it has a seccomp filter, that must allow the runtime's "
+          "system calls, which the troubleshooting page lists.");
+    }
     // Freeing a large address space takes time too, after the recording has ended.
-    const std::int64_t missing_ns = child_->cpu_ns() - recording_.process_cpu_ns();
+    const std::int64_t missing_ns = child_->cpu_ns() - run.totals.process_cpu_ns;
     if (missing_ns > 100 * ms && missing_ns > child_->cpu_ns() / 5) {
-      recording_.add_warning(fmt::format(
-          "{} of CPU is missing from the recording. It went on exiting, or on programs that cannot be "
-          "recorded: static ones, and those run as another user or without LD_PRELOAD and {}.",
-          base::format_duration(missing_ns), shared::session_variable));
+      run::add_fact(run, "cpu_missing", missing_ns);
     }
   }
 
@@ -207,18 +215,11 @@ class Recorder {
       trace = recording_.finish_trace_file();
     } catch (const Error& error) {
       output_.divert(error.what());
-      recording_.add_warning("the trace is lost, since it could not be written while the program ran.");
+      recording_.add_fact("trace_not_written");
     }
     Results results = recording_.results();
-    if (child_ && child_->status() && WIFEXITED(*child_->status())) {
-      results.run.exit_code = WEXITSTATUS(*child_->status());
-    } else if (child_ && child_->status()) {
-      results.run.exit_signal = WTERMSIG(*child_->status());
-    }
-    if (results.run.exit_signal == SIGSYS) {
-      results.run.warnings.emplace_back(
-          "the program was killed by SIGSYS. If it has a seccomp filter, that must allow the runtime's "
-          "system calls, which the troubleshooting page lists.");
+    if (child_ && child_->status()) {
+      describe_end(results.run);
     }
     output_.write(results, trace);
   }
@@ -229,9 +230,6 @@ class Recorder {
     try {
       if (!recording_.has_had_processes()) {
         throw Error(explain_unrecorded(options_.command.empty() ? "the program" : options_.command[0]));
-      }
-      if (child_) {
-        warn_of_unrecorded_descendants();
       }
       write_files();
       if (!options_.quiet) {
@@ -268,10 +266,10 @@ int record(Options options, const StartServices& start_services) {
   if (options.started_by != 0) {
     let_go_of_inherited_files();
   }
-  const std::optional<std::string> note = complete(options);
+  const int lowered_from = complete(options);
   Recorder recorder(options, start_services);
-  if (note) {
-    recorder.recording().add_warning(*note);
+  if (lowered_from != 0) {
+    recorder.recording().add_fact("frequency_lowered", options.frequency_hz, std::to_string(lowered_from));
   }
   return recorder.run();
 }

@@ -55,8 +55,8 @@ void Stopper::ask(Signals::Stop stop, bool insist) {
 
 void Stopper::signal_recorded(Signals::Stop stop) {
   recording_.for_each_process([&](const ProcessReader& process) {
-    if (still_needs(process.pid(), stop)) {
-      process.watch().signal(stop.number);
+    if (still_needs(process.pid, stop)) {
+      process.watch.signal(stop.number);
     }
   });
 }

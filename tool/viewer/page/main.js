@@ -52,6 +52,20 @@ function firstView({ data, hasHistory }) {
 }
 
 /**
+ * What the recording could not see of the figures in a view. The overview lists it all.
+ * @type {(context: BareContext, view: string) => HTMLElement[]}
+ */
+function factsBeside({ model, metric }, view) {
+  const measured = metric?.profile.name ?? "";
+  const figures = { timeline: ["trace"], tasks: ["tasks"], labels: [measured, "states"] }[view] ?? [measured];
+  return (view === "overview" ? [] : (model.data.run?.facts ?? []))
+    .filter(
+      ({ harm, affects }) => harm !== "detail" && ["all", ...figures].some((one) => affects.includes(one)),
+    )
+    .map(({ text }) => html("p", {}, text));
+}
+
+/**
  * Carries the keyboard's focus and the scroll positions over to the elements that replace today's.
  * @param {() => void} replace
  */
@@ -103,6 +117,7 @@ function start(model) {
   const warnings = allWarnings(model).length;
   const [tabs, alerts] = [html("nav", { "aria-label": "Views" }), html("div", { class: "contents" })];
   const [before, after] = [html("div", { class: "contents" }), html("div", { class: "contents" })];
+  const facts = html("div", { class: "unseen", role: "note" });
   const main = html("main");
   const heading = model.data.title.replace(/^[^\s':]*\/(?=\S)/, "");
   document.title = `${shorten(heading, 80)} · pprofkit`;
@@ -118,6 +133,7 @@ function start(model) {
       button("?", showHelp, { class: "icon", "aria-label": "Keys", title: "Keys (?)" }),
     ),
     html("div", { class: "filters", role: "toolbar", "aria-label": "Filters" }, before, searchBox, after),
+    facts,
     main,
   );
 
@@ -138,6 +154,7 @@ function start(model) {
     ]);
     refill(before, controls.before);
     refill(after, controls.after);
+    refill(facts, factsBeside(context, view.id));
     main.dataset.view = view.id;
     refill(main, view.draw(context));
   };

@@ -91,7 +91,7 @@
  *   allocated_bytes: number}[]} states
  * @property {{kind: string, name: string, hits: number, dropped: number, throttled: boolean}[]} probes
  * @property {{name: string, reason: string}[]} skipped
- * @property {Record<string, number>} drops
+ * @property {{text: string, harm: string, affects: string[]}[]} facts
  */
 
 /**

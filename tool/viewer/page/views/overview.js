@@ -159,8 +159,7 @@ function probesCard(probes) {
 /** @param {BareContext["model"]} model */
 export function allWarnings({ data: { warnings, run } }) {
   return [
-    ...warnings,
-    ...Object.entries(run?.drops ?? {}).map(([what, count]) => `${what}: ${formatCount(count)}`),
+    ...new Set([...(run?.facts ?? []).map(({ text }) => text), ...warnings]),
     ...(run?.probes ?? [])
       .filter((probe) => probe.throttled)
       .map(

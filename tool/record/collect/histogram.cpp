@@ -1,4 +1,4 @@
-#include "record/collect/task_table.hpp"
+#include "record/collect/histogram.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -10,9 +10,6 @@ namespace {
 
 constexpr int stored_bits = 8;
 constexpr int published_bits = 3;
-constexpr std::size_t max_names = 1024;
-constexpr std::size_t slowest_kept = 10;
-constexpr std::size_t sampled_kept = 200;
 
 // A bucket holds the values that have the same leading bits.
 std::int64_t bucket_width(std::int64_t value, int bits) {
@@ -70,50 +67,6 @@ run::Distribution Histogram::distribution() const {
     result.standard_deviation = std::sqrt(std::max(sum_of_squares_ - count * mean * mean, 0.0) / (count - 1));
   }
   return result;
-}
-
-void TaskTable::add(StringId name, const run::TaskInstance& instance,
-                    const std::function<trace::Labels()>& labels) {
-  if (entries_.size() >= max_names && !entries_.contains(name)) {
-    name = catalog_.add_text("(other)");
-    ++merged_count_;
-  }
-  Entry& entry = entries_[name];
-  ++entry.count;
-  entry.cpu_ns.add(instance.cpu_ns);
-  entry.wall_ns.add(instance.wall_ns);
-  entry.allocated_bytes.add(instance.allocated_bytes);
-
-  const auto labelled = [&] {
-    run::TaskInstance kept = instance;
-    for (auto& [key, value] : labels()) {
-      kept.labels.emplace(std::move(key), std::move(value));
-    }
-    return kept;
-  };
-  if (entry.slowest.size() < slowest_kept || instance.wall_ns > entry.slowest.back().wall_ns) {
-    const auto place = std::ranges::upper_bound(entry.slowest, instance.wall_ns, std::greater(),
-                                                &run::TaskInstance::wall_ns);
-    entry.slowest.insert(place, labelled());
-    entry.slowest.resize(std::min(entry.slowest.size(), slowest_kept));
-  }
-  if (entry.sampled.size() < sampled_kept) {
-    entry.sampled.push_back(labelled());
-  } else if (const std::uint64_t place = random_() % entry.count; place < sampled_kept) {
-    entry.sampled[place] = labelled();
-  }
-}
-
-std::vector<run::Task> TaskTable::tasks() const {
-  std::vector<run::Task> tasks;
-  tasks.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) {
-    tasks.push_back({catalog_.text(name), entry.count, entry.cpu_ns.distribution(),
-                     entry.wall_ns.distribution(), entry.allocated_bytes.distribution(), entry.slowest,
-                     entry.sampled});
-  }
-  std::ranges::sort(tasks, std::greater(), [](const run::Task& task) { return task.cpu_ns.total; });
-  return tasks;
 }
 
 }  // namespace pprofkit::record

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+
+#include "record/collect/site_table.hpp"
+#include "record/collect/time_totals.hpp"
+#include "record/collect/trace_output.hpp"
+
+namespace pprofkit::record {
+
+// Stands for the CPU time that the kernel counted and no thread accounts for.
+inline constexpr std::string_view unsampled_frame_name = "[not sampled]";
+
+// One program of a process. Its address identifies it until it has ended.
+struct Process {
+  std::int32_t pid = 0;
+  std::uint64_t life = 0;  // Shared with the programs that the process ran before.
+  profile::Label pid_label;
+  std::string name;
+  std::string latest_name;  // Differs after the process has run a program that is not recorded.
+  bool has_successor = false;
+};
+
+// Its address identifies it until it has ended.
+struct Thread {
+  const Process& process;
+  ThreadId id = 0;           // In the trace.
+  std::uint64_t origin = 0;  // Equal for threads started by the same code with the same label keys.
+  std::int64_t start_ns = 0;
+  std::optional<Place> last_cpu_sample;
+};
+
+struct Sample {
+  Place place;
+  std::int64_t time = 0;
+  shared::SampleRecord record{};
+};
+
+// What the readers and all the collectors of a recording share.
+struct Books {
+  const Options& options;
+  const shared::Arena& arena;
+  const shared::Settings settings = arena.settings;  // The program could scribble on the arena's.
+  std::filesystem::path folder;
+  Catalog catalog{};
+  SiteTable sites{};
+  TraceOutput trace{options, folder, catalog};
+  run::Run run{};  // The processes, facts and warnings so far.
+  bool saw_slow_task = false;
+  std::optional<std::string> crashed_process{};
+};
+
+// Keeps the accounts of one mode. The readers tell each collector in turn of all that they decode.
+class Collector {
+ public:
+  explicit Collector(Books& books) : books_(books) {}
+  virtual ~Collector() = default;
+
+  virtual void cpu_sample(const Thread&, const Sample&) {}
+  virtual void allocation(const Thread&, const Sample&) {}
+  virtual void release(const Process&, std::uint64_t /*block*/, std::int64_t /*time*/) {}
+  // The instance's labels are given apart.
+  virtual void task(const Thread&, StringId /*name*/, const run::TaskInstance&, Labels) {}
+  virtual void task_is_open(const Thread&, std::int64_t /*start_ns*/) {}
+  // A look from outside. `wait` is empty, and there is no place, while the thread runs or is ready to.
+  virtual void thread_seen(const Thread&, std::int64_t /*time*/, std::string_view /*wait*/, Place) {}
+  virtual void thread_paused(const Thread&, std::int64_t /*time*/) {}
+  // With its CPU time since its last sample. A collector may improve the place for those after it.
+  virtual void thread_ended(const Thread&, Sample& /*end*/) {}
+  // Before anything is told of a process that started later.
+  virtual void memory_freed(const Process&) {}
+  // After its threads, with the CPU time that the kernel counted in its life.
+  virtual void process_ended(const Process&, std::int64_t /*cpu_ns*/) {}
+
+  // Charges what is being held back, before the accounts are used.
+  virtual void settle() {}
+  // Adds totals and facts.
+  virtual void describe(run::Run&) const = 0;
+  // Of the whole recording so far, if the mode has a profile.
+  virtual Draft draft() const { return {}; }
+  // If the mode's profile can be taken for any span of time.
+  virtual TimeTotals* time_totals() { return nullptr; }
+
+ protected:
+  Books& books_;
+};
+
+std::unique_ptr<Collector> make_cpu_collector(Books& books);
+std::unique_ptr<Collector> make_heap_collector(Books& books);
+std::unique_ptr<Collector> make_wall_collector(Books& books);
+std::unique_ptr<Collector> make_task_collector(Books& books);
+
+struct Collectors : std::vector<std::unique_ptr<Collector>> {
+  void tell(auto event, auto&&... arguments) const {
+    for (const std::unique_ptr<Collector>& collector : *this) {
+      (*collector.*event)(arguments...);
+    }
+  }
+};
+
+}  // namespace pprofkit::record

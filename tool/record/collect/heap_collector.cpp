@@ -1,0 +1,181 @@
+#include <cmath>
+#include <utility>
+
+#include "record/collect/allocator_frames.hpp"
+#include "record/collect/collector.hpp"
+#include "run/fact_kinds.hpp"
+
+namespace pprofkit::record {
+namespace {
+
+// Estimates of the heap, by place, from sampled allocations and their releases.
+class HeapCollector : public Collector {
+ public:
+  using Collector::Collector;
+
+  void allocation(const Thread& thread, const Sample& sample) override {
+    last_interval_ = sample.record.interval;
+    const auto size = static_cast<double>(sample.record.amount);
+    const double chance = last_interval_ == 0 ? 1 : -std::expm1(-std::max(size, 1.0) / last_interval_);
+    const Block block{&counts_[sample.place], {1 / chance, size / chance}};
+    block.counts->allocated.add(block.amount, 1);
+    block.counts->in_use.add(block.amount, 1);
+    variance_ += block.amount.bytes * block.amount.bytes * (1 - chance);
+    ++samples_;
+    Heap& heap = heaps_.try_emplace(&thread.process, Heap{thread.id}).first->second;
+    heap.blocks[sample.record.block] = block;
+    change_live(*block.counts, block.amount.bytes);
+    trace_change(heap, block.amount.bytes, sample.time);
+  }
+
+  void release(const Process& process, std::uint64_t number, std::int64_t time) override {
+    Heap& heap = heaps_[&process];
+    if (const auto node = heap.blocks.extract(number)) {
+      const Block& block = node.mapped();
+      block.counts->in_use.add(block.amount, -1);
+      change_live(*block.counts, -block.amount.bytes);
+      trace_change(heap, -block.amount.bytes, time);
+    }
+  }
+
+  // Its blocks still show as in use, which is what a leak is, but add to no later peak.
+  void memory_freed(const Process& process) override {
+    if (auto heap = heaps_.extract(&process)) {
+      trace_level(heap.mapped());
+      for (const auto& [number, block] : heap.mapped().blocks) {
+        change_live(*block.counts, -block.amount.bytes);
+      }
+    }
+  }
+
+  void settle() override {
+    for (auto& [process, heap] : heaps_) {
+      trace_level(heap);
+    }
+  }
+
+  void describe(run::Run& run) const override {
+    for (const auto& [place, counts] : counts_) {
+      run.totals.allocated_objects += whole(counts.allocated.objects);
+      run.totals.allocated_bytes += whole(counts.allocated.bytes);
+      run.totals.peak_bytes += whole(at_peak(counts));
+    }
+    run.totals.allocated_bytes_error = std::llround(std::sqrt(variance_));
+    run.totals.heap_samples = samples_;
+    if (samples_ == 0 && books_.options.has(run::Mode::mem) && !run::has_fact(run, "never_on")) {
+      run::add_fact(run, "no_heap_samples");
+    }
+  }
+
+  Draft draft() const override {
+    Draft draft{.polish = remove_allocator_frames};
+    draft.profile.sample_types = {{"alloc_objects", "count"},
+                                  {"alloc_space", "bytes"},
+                                  {"inuse_objects", "count"},
+                                  {"inuse_space", "bytes"},
+                                  {"peak_space", "bytes"}};
+    draft.profile.default_sample_type = "alloc_space";
+    draft.profile.period_type = {"space", "bytes"};
+    draft.profile.period = std::max<std::int64_t>(last_interval_, 1);
+    for (const auto& [place, counts] : counts_) {
+      draft.add(place, {whole(counts.allocated.objects), whole(counts.allocated.bytes),
+                        whole(counts.in_use.objects), whole(counts.in_use.bytes), whole(at_peak(counts))});
+    }
+    return draft;
+  }
+
+ private:
+  static constexpr std::int64_t trace_period_ns = 1'000'000;
+
+  struct Amount {
+    double objects = 0;
+    double bytes = 0;
+
+    void add(Amount more, int sign) {
+      objects += sign * more.objects;
+      bytes += sign * more.bytes;
+    }
+  };
+
+  struct Counts {
+    Amount allocated;
+    Amount in_use;
+    double live_bytes = 0;
+    // live_bytes at the peak of that number. If there has been a later peak, it has not changed since.
+    double bytes_at_peak = 0;
+    std::uint64_t peak_number = 0;
+  };
+
+  // What a sampled allocation stands for.
+  struct Block {
+    Counts* counts = nullptr;
+    Amount amount;
+  };
+
+  struct Heap {
+    ThreadId thread = 0;
+    std::unordered_map<std::uint64_t, Block> blocks;
+    double live_bytes = 0;
+    std::int64_t changed_at = 0;
+    std::int64_t traced_at = 0;
+    bool is_traced = true;
+  };
+
+  static std::int64_t whole(double value) { return std::max<std::int64_t>(std::llround(value), 0); }
+
+  double at_peak(const Counts& counts) const {
+    return counts.peak_number == peak_number_ ? counts.bytes_at_peak : counts.live_bytes;
+  }
+
+  void change_live(Counts& counts, double bytes) {
+    counts.bytes_at_peak = at_peak(counts);
+    counts.peak_number = peak_number_;
+    counts.live_bytes += bytes;
+    live_bytes_ += bytes;
+    if (live_bytes_ > peak_bytes_) {
+      peak_bytes_ = live_bytes_;
+      ++peak_number_;
+    }
+  }
+
+  void trace_change(Heap& heap, double bytes, std::int64_t time) {
+    // The level at the end of a burst of changes stands until now.
+    if (time - heap.changed_at >= trace_period_ns) {
+      trace_level(heap);
+    }
+    heap.live_bytes += bytes;
+    heap.changed_at = std::max(heap.changed_at, time);
+    heap.is_traced = false;
+    if (heap.changed_at - heap.traced_at >= trace_period_ns) {
+      trace_level(heap);
+    }
+  }
+
+  void trace_level(Heap& heap) {
+    if (!std::exchange(heap.is_traced, true)) {
+      heap.traced_at = heap.changed_at;
+      books_.trace.add({.kind = trace::EventKind::live_heap,
+                        .thread = heap.thread,
+                        .time = heap.changed_at,
+                        .bytes = whole(heap.live_bytes)});
+    }
+  }
+
+  std::unordered_map<Place, Counts, Place::Hash> counts_;
+  std::unordered_map<const Process*, Heap> heaps_;
+  double live_bytes_ = 0;
+  double peak_bytes_ = 0;
+  std::uint64_t peak_number_ = 0;
+  double variance_ = 0;
+  std::int64_t samples_ = 0;
+  std::uint32_t last_interval_ =
+      0;  // The mean number of bytes between samples; 0 if every allocation is one.
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> make_heap_collector(Books& books) {
+  return std::make_unique<HeapCollector>(books);
+}
+
+}  // namespace pprofkit::record

@@ -1,0 +1,92 @@
+#include <utility>
+
+#include "record/collect/collector.hpp"
+
+namespace pprofkit::record {
+namespace {
+
+// Each thread's time by place. The time since the last look goes to what the thread is doing now.
+class WallCollector : public Collector {
+ public:
+  using Collector::Collector;
+
+  void cpu_sample(const Thread& thread, const Sample& sample) override {
+    charge_running(clock_of(thread), sample.place);
+  }
+
+  void thread_paused(const Thread& thread, std::int64_t time) override {
+    clock_of(thread).charged_until = time;
+  }
+
+  void thread_seen(const Thread& thread, std::int64_t time, std::string_view wait, Place place) override {
+    Clock& clock = clock_of(thread);
+    clock.wait = wait;
+    clock.place = place;
+    charge_until(thread, time, 1);
+  }
+
+  void thread_ended(const Thread& thread, Sample& end) override {
+    if (!books_.arena.paused()) {
+      charge_until(thread, end.time, 0);
+    }
+    charge_running(clock_of(thread), end.place);
+    clocks_.erase(&thread);
+  }
+
+  void describe(run::Run& run) const override { run.totals.wall_ns = totals_.sum.ns; }
+  Draft draft() const override { return totals_.draft(totals_.whole); }
+  TimeTotals* time_totals() override { return &totals_; }
+
+ private:
+  struct Clock {
+    std::int64_t charged_until = 0;
+    std::string_view wait;  // This and the place are as last seen.
+    Place place;
+    TimeSpent running;  // Waits for the next CPU sample to say where.
+  };
+
+  Clock& clock_of(const Thread& thread) {
+    return clocks_.try_emplace(&thread, Clock{thread.start_ns}).first->second;
+  }
+
+  void charge_until(const Thread& thread, std::int64_t time, std::int64_t samples) {
+    Clock& clock = clock_of(thread);
+    const std::int64_t start = std::exchange(clock.charged_until, std::max(time, clock.charged_until));
+    const TimeSpent spent{samples, clock.charged_until - start};
+    if (clock.wait.empty()) {
+      clock.running += spent;
+      return;
+    }
+    charge(clock.place, clock.wait, spent);
+    books_.trace.add({.kind = trace::EventKind::wait,
+                      .thread = thread.id,
+                      .name = books_.catalog.add_name(books_.catalog.add_text(clock.wait)),
+                      .labels = clock.place.labels,
+                      .time = start,
+                      .duration = spent.ns,
+                      .id = clock.place.stack});
+  }
+
+  void charge_running(Clock& clock, Place place) {
+    if (clock.running.ns != 0) {
+      charge(place, "running", std::exchange(clock.running, {}));
+    }
+  }
+
+  void charge(Place place, std::string_view wait, TimeSpent spent) {
+    if (books_.options.has(run::Mode::wall)) {
+      totals_.add(books_.catalog.with_labels(place, std::array{books_.catalog.label("wait", wait)}), spent);
+    }
+  }
+
+  TimeTotals totals_{"wall", books_.settings.cpu_period_ns};
+  std::unordered_map<const Thread*, Clock> clocks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> make_wall_collector(Books& books) {
+  return std::make_unique<WallCollector>(books);
+}
+
+}  // namespace pprofkit::record

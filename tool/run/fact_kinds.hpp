@@ -1,0 +1,116 @@
+#pragma once
+
+#include "run/facts.hpp"
+
+// Everything that a recording may have been unable to see. A key never changes; docs/files.md lists them.
+namespace pprofkit::run {
+
+struct FactKind {
+  std::string_view key;
+  std::string_view harm;     // As in Fact.
+  std::string_view affects;  // As in Fact, with spaces between.
+  std::string_view text;  // May hold {count}, {duration} or {bytes}, which all show the count, and {detail}.
+  // How a run.json without `facts` has it: as this key of `drops`, or as a warning that holds these words.
+  std::string_view drop{};
+  std::string_view warning{};
+};
+
+// clang-format off
+inline constexpr FactKind fact_kinds[] = {
+    {"never_on", "total", "all",
+     "nothing was recorded, because the DURING function was never called. Check its name and the workload's "
+     "arguments.", {}, "DURING function was never called"},
+    {"processes_not_recorded", "total", "all",
+     "processes not recorded: {count}. Too many ran at once, or they were in another pid namespace.",
+     "processes not recorded"},
+    {"threads_not_sampled", "total", "all",
+     "threads not sampled: {count}. Too many ran at once, or they could get no timer.", "threads not sampled"},
+    {"program_not_recorded", "total", "all",
+     "{duration} of the CPU of {detail} has no stacks: it may be a program that cannot be recorded: static, "
+     "run as another user, or without our variables.", {}, "has no stacks: it may be"},
+    {"cpu_missing", "total", "all",
+     "{duration} of CPU is missing from the recording. It went on exiting, or on programs that cannot be "
+     "recorded: static ones, and those run as another user or without LD_PRELOAD and PPROFKIT_SESSION.",
+     {}, "of CPU is missing"},
+    {"names_missing", "shares", "all", "{detail}", {}, "functions have no names"},
+
+    {"cpu_without_stacks", "shares", "cpu wall",
+     "{duration} of the CPU of {detail} has no stacks: it went on start-up, on threads not made by "
+     "pthread_create, or on threads that block SIGURG.", {}, "has no stacks: it went on"},
+    {"too_few_cpu_samples", "shares", "cpu",
+     "{detail}: the program used only {duration} of CPU while it was recorded. Give it more work to do; if it "
+     "mostly waits, try wall mode.", {}, "no samples: the program used"},
+    {"cpu_samples_missed", "shares", "cpu",
+     "only {count} of about {detail} CPU samples were taken, so the total is right but the shares are rough. "
+     "Threads were seldom running at the kernel's tick, as happens on an overloaded machine.",
+     {}, "CPU samples were taken"},
+    {"cpu_samples_postponed", "shares", "cpu wall",
+     "CPU samples merged into the next: {count}. The recorder fell behind, so their time is charged to later "
+     "stacks.", "CPU samples merged into the next"},
+    {"frequency_lowered", "detail", "cpu",
+     "the frequency was lowered from {detail} to {count} Hz, the kernel's tick rate. Run longer for more "
+     "samples.", {}, "frequency was lowered"},
+    {"stacks_shortened", "shares", "cpu wall",
+     "stacks shortened: {count}. Their outermost callers are missing.", "stacks shortened"},
+    {"waits_not_readable", "shares", "wall",
+     "the waiting threads of {detail} cannot be read, so their time has no stacks. The recorder needs the "
+     "right to trace it: run both as one user, with kernel.yama.ptrace_scope at 0 or 1, and do not let the "
+     "program change its user or clear PR_SET_DUMPABLE. In a container, add the capability SYS_PTRACE.",
+     {}, "the waiting threads of"},
+
+    {"heap_not_seen", "total", "mem trace",
+     "{detail}: its malloc is built into the executable or comes from a library linked before libpprofkit.so, so "
+     "no allocation can be seen. Link the allocator as a shared library, after libpprofkit.so.",
+     {}, "no allocation can be seen"},
+    {"no_heap_samples", "total", "mem",
+     "no samples of the heap: the program allocated next to nothing through malloc or operator new. Memory "
+     "from mmap, or from an allocator built into the program, is not seen. For a small program, try "
+     "--heap-interval exact.", {}, "no samples of the heap"},
+    {"heap_samples_dropped", "total", "mem trace",
+     "heap samples dropped: {count}. The heap's totals are too low, by more than their stated error. With "
+     "--no-throttle the program waits for the recorder instead.", "heap samples dropped"},
+
+    {"tasks_dropped", "total", "tasks",
+     "tasks dropped: {count}. The counts and totals of tasks are too low.", "tasks dropped"},
+    {"task_names_merged", "shares", "tasks",
+     "tasks counted under the name (other): {count}. Put what varies in a label, not in the name.",
+     "task names merged into (other)"},
+    {"state_values_merged", "shares", "states",
+     "state values merged into (other): {count}.", "state values merged into (other)"},
+    {"probe_hits_dropped", "total", "probes", "probe hits not counted: {count}.", "probe hits not counted"},
+    {"label_values_merged", "detail", "all",
+     "label values merged into (other): {count}.", "label values merged into (other)"},
+    {"label_sets_merged", "detail", "all",
+     "samples whose labels were merged into (other): {count}.", "label sets merged into labels=(other)"},
+    {"labels_dropped", "detail", "all",
+     "labels or states past a thread's limit: {count}.", "labels or states past a thread's limit"},
+    {"texts_shortened", "detail", "all", "texts shortened: {count}.", "texts shortened"},
+
+    {"slices_dropped", "total", "trace", "slices dropped: {count}. --no-throttle keeps them.", "slices dropped"},
+    {"timeline_events_dropped", "total", "trace",
+     "timeline events dropped: {count}. --no-throttle keeps them.", "timeline events dropped"},
+    {"log_messages_merged", "detail", "trace",
+     "log messages merged into (other): {count}.", "log messages merged into (other)"},
+    {"flight_recorder_full", "total", "trace",
+     "flight recorder events forgotten early: {count}. It holds less time than was asked for.",
+     "flight recorder events forgotten early"},
+    {"trace_full", "total", "trace",
+     "the trace reached {bytes} and ends there. Choose fewer functions, raise --max-trace-size, or keep only "
+     "the last seconds with --flight-recorder.", {}, "the trace reached"},
+    {"trace_not_written", "total", "trace",
+     "the trace is lost, since it could not be written while the program ran.", {}, "the trace is lost"},
+};
+// clang-format on
+
+// A key of the table. Any other text does not compile.
+struct FactKey {
+  consteval FactKey(const char* key) {  // NOLINT(google-explicit-constructor)
+    while (kind->key != key) {
+      ++kind;
+    }
+  }
+
+  const FactKind* kind = fact_kinds;
+};
+
+}  // namespace pprofkit::run
