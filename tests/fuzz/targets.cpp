@@ -11,9 +11,10 @@
 #include <sstream>
 
 #include "base/format.hpp"
-#include "report/folder.hpp"
+#include "load/folder.hpp"
+#include "load/trace_samples.hpp"
+#include "report/chrome_format.hpp"
 #include "report/formats.hpp"
-#include "report/trace_conversion.hpp"
 #include "symbolize/names.hpp"
 
 namespace pprofkit::fuzz {
@@ -56,15 +57,15 @@ void write_a_report(Profile profile, std::size_t choice) {
                                report::write_tags,       report::write_raw,    report::write_dot,
                                report::write_callgrind,  report::write_folded, report::write_json,
                                report::write_speedscope, report::write_peek};
-  report::Options options{.pattern = "."};
-  options.detail.granularity = static_cast<report::Granularity>(choice % 5);
+  analysis::Options options{.pattern = "."};
+  options.detail.granularity = static_cast<analysis::Granularity>(choice % 5);
   options.detail.inlines = choice % 3 != 0;
   if (choice % 7 == 0) {
     options.filters = {.hide = "a", .show_from = "[b-m]", .tagignore = "1kb:", .prune_from = "e"};
     options.tag_roots = {"bytes"};
   }
   std::ostringstream out;
-  writers[choice % writers.size()](report::make_view(std::move(profile), options), out);
+  writers[choice % writers.size()](analysis::make_view(std::move(profile), options), out);
   require(is_valid_utf8(out.str()), "a report is valid UTF-8");
 }
 
@@ -104,7 +105,7 @@ void trace(std::string_view bytes) {
     std::ostringstream out;
     report::write_chrome_trace(parsed, out);
     require(is_valid_utf8(out.str()), "Chrome JSON is valid UTF-8");
-    check_round_trip(report::samples_of(parsed));
+    check_round_trip(load::samples_of(parsed));
   });
 }
 
@@ -113,7 +114,7 @@ void arguments(std::string_view bytes) {
   base::parse_duration(text);
   base::parse_bytes(text);
   symbolize::readable_name(text);
-  allowing_errors([&] { report::parse_time(text, 1'700'000'000'000'000'000); });
+  allowing_errors([&] { load::parse_time(text, 1'700'000'000'000'000'000); });
   allowing_errors([&] {
     Profile profile{.sample_types = {{"samples", "count"}}};
     profile::Builder builder(profile);

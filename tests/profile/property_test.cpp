@@ -82,7 +82,7 @@ TEST(Properties, FoldedStacksRoundTrip) {
     std::erase_if(expected, [](const auto& entry) { return entry.second == 0; });
     RC_PRE(!expected.empty());
     std::ostringstream folded;
-    report::write_folded(report::make_view(profile, {}), folded);
+    report::write_folded(analysis::make_view(profile, {}), folded);
     RC_ASSERT(test::stacks_of(parse_profile(folded.str()).profile) == expected);
   });
 }

@@ -10,6 +10,6 @@ pprofkit_add_test(report_test
     reports.cpp
     sources_test.cpp
     statistics_test.cpp
-  LIBRARIES pprofkit_report pprofkit_net PkgConfig::RE2
+  LIBRARIES pprofkit_check pprofkit_report pprofkit_net PkgConfig::RE2
   DEPENDS pprofkit
   TIMEOUT 900)

@@ -1,4 +1,4 @@
-#include "report/quantity.hpp"
+#include "analysis/quantity.hpp"
 #include "report/reports.hpp"
 
 namespace pprofkit::test {
@@ -113,15 +113,15 @@ TEST_F(Options, MistakesAreNamed) {
 }
 
 TEST(Quantities, ReadAsInPprof) {
-  using report::QuantityFormat;
+  using analysis::QuantityFormat;
   EXPECT_EQ(QuantityFormat("nanoseconds")(1'250'000'000), "1.25s");
   EXPECT_EQ(QuantityFormat("bytes")(-2048), "-2kB");
   EXPECT_EQ(QuantityFormat("bytes", "MB")(1), "0");
   EXPECT_EQ(QuantityFormat("ns", "ns")(INT64_MAX), "9223372036854775807ns");
   EXPECT_EQ(QuantityFormat::for_range("ns", 10'000'000, 900'000'000)(900'000'000), "900ms");
   EXPECT_EQ(QuantityFormat::for_range("ns", 10'000'000, 30'000'000'000)(10'000'000), "0.01s");
-  EXPECT_EQ(report::format_percentage(9996, 10000), "  100%");
-  EXPECT_EQ(report::format_percentage(-67, 100'000), "0.067%");
+  EXPECT_EQ(analysis::format_percentage(9996, 10000), "  100%");
+  EXPECT_EQ(analysis::format_percentage(-67, 100'000), "0.067%");
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <re2/re2.h>
 
+#include "analysis/view.hpp"
 #include "report/reference.hpp"
-#include "report/view.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -46,7 +46,8 @@ TEST_P(PublicProfiles, HaveTheFilesOfGoPprof) {
 TEST_P(PublicProfiles, HaveTheSameTotalInCallgrindAnnotate) {
   SKIP_WITHOUT_SHARED("profiles");
   for (const fs::path& file : profiles_in(GetParam())) {
-    const std::int64_t total = report::make_view(profile::decode_pprof(report({"--proto", file})), {}).total;
+    const std::int64_t total =
+        analysis::make_view(profile::decode_pprof(report({"--proto", file})), {}).total;
     report({"--callgrind", "-o", "out", file});
     EXPECT_EQ(callgrind_totals(folder / "out"), std::pair(total, total)) << file;
   }

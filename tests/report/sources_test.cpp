@@ -1,6 +1,6 @@
 #include <pprofkit/profile/gzip.hpp>
 
-#include "report/folder.hpp"
+#include "load/folder.hpp"
 #include "report/reports.hpp"
 #include "run/continuous.hpp"
 #include "trace/sample_trace.hpp"
@@ -128,10 +128,10 @@ TEST_F(Sources, AContinuousFolderAddsAllocationsButNotWhatIsInUse) {
 TEST(Times, HaveSeveralSpellings) {
   for (const char* text : {"2023-11-15T12:00:00Z", "2023-11-15 12:00:00 UTC", "2023-11-15T14:00+02:00",
                            "20231115T120000.000Z", "@1700049600", "1h30m"}) {
-    EXPECT_EQ(report::parse_time(text, noon + 5400 * second), noon) << text;
+    EXPECT_EQ(load::parse_time(text, noon + 5400 * second), noon) << text;
   }
   for (const char* text : {"", "30", "2023-02-30", "2023-11-15T12", "9999-01-01"}) {
-    EXPECT_THAT(error_of([&] { report::parse_time(text, noon); }), HasSubstr("is not a time")) << text;
+    EXPECT_THAT(error_of([&] { load::parse_time(text, noon); }), HasSubstr("is not a time")) << text;
   }
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
-#include "report/check/comparison.hpp"
-#include "report/check/distributions.hpp"
+#include "check/comparison.hpp"
+#include "check/distributions.hpp"
 
-namespace pprofkit::report {
+namespace pprofkit::check {
 namespace {
 
 TEST(Distributions, AgreeWithTheTables) {
@@ -92,4 +92,4 @@ TEST(Gate, OneRunASideCannotSeeANoisyMachine) {
 }
 
 }  // namespace
-}  // namespace pprofkit::report
+}  // namespace pprofkit::check

@@ -4,8 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include "report/summary.hpp"
 #include "run/continuous.hpp"
-#include "run/summary.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::run {
@@ -91,7 +91,7 @@ TEST(RunJson, BadFilesAreRefusedWithTheirNameAndTheCause) {
 
 TEST(RunSummary, ShowsEveryPartCostliestFirst) {
   std::ostringstream out;
-  print_summary(sample_run(), out);
+  report::print_summary(sample_run(), out);
   EXPECT_EQ(out.str(), R"(Run    2.00 s, 2 threads, exit status 3
 CPU    1.50 s in 375 samples; the kernel counted 1.51 s
        warning: the shares are rough
@@ -116,8 +116,8 @@ warning: libx.so is gone
 
 TEST(RunSummary, TablesSayWhatTheyLeaveOut) {
   std::ostringstream out;
-  print_tasks(sample_run(), out, 1);
-  print_slowest_tasks(sample_run(), out);
+  report::print_tasks(sample_run(), out, 1);
+  report::print_slowest_tasks(sample_run(), out);
   EXPECT_THAT(out.str(), AllOf(HasSubstr("Get\n  and 1 more"), HasSubstr("Get tenant=a")));
 }
 

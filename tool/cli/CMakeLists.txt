@@ -17,7 +17,7 @@ add_library(pprofkit_cli STATIC
   service_options.cpp
   view_command.cpp
   workload_command.cpp)
-target_link_libraries(pprofkit_cli PUBLIC pprofkit_report pprofkit_export pprofkit_base pprofkit_viewer)
+target_link_libraries(pprofkit_cli PUBLIC pprofkit_check pprofkit_report pprofkit_export pprofkit_base pprofkit_viewer)
 target_link_libraries(pprofkit_cli PRIVATE pprofkit_doctor pprofkit_record pprofkit_workload)
 target_link_libraries(pprofkit_cli PRIVATE CLI11::CLI11)
 # Nothing here takes measurable time, and optimising CLI11 does.

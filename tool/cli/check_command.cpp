@@ -1,11 +1,11 @@
 #include <cmath>
 #include <memory>
 
+#include "base/output.hpp"
+#include "check/check.hpp"
+#include "check/printing.hpp"
 #include "cli/commands.hpp"
 #include "cli/profile_options.hpp"
-#include "report/check/check.hpp"
-#include "report/check/printing.hpp"
-#include "report/output.hpp"
 
 namespace pprofkit::cli {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 constexpr int regression_status = 1;
 
 struct CheckArguments {
-  report::CheckRequest request;
-  void (*print)(const report::Comparison&, std::ostream&) = report::print_comparison;
+  check::Request request;
+  void (*print)(const check::Comparison&, std::ostream&) = check::print_comparison;
   std::filesystem::path output;
   bool require_samples = false;
 };
@@ -33,7 +33,7 @@ Target percentage_target(T* fraction) {
 }
 
 int run_check(CheckArguments& arguments) {
-  report::CheckRequest& request = arguments.request;
+  check::Request& request = arguments.request;
   if (request.before.empty()) {
     throw UsageError("missing --base OLD: the run to compare with");
   }
@@ -41,11 +41,11 @@ int run_check(CheckArguments& arguments) {
       request.by.labels.empty()) {
     throw UsageError("--normalize makes the totals equal, so --by total alone could never fail");
   }
-  request.loading.binary = report::take_binary(request.after);
-  report::refuse_to_overwrite_input(arguments.output, request.before, request.loading);
-  report::refuse_to_overwrite_input(arguments.output, request.after, request.loading);
-  const report::Comparison comparison = report::check(request);
-  report::write_output(arguments.output, [&](std::ostream& out) { arguments.print(comparison, out); });
+  request.loading.binary = load::take_binary(request.after);
+  load::refuse_to_overwrite_input(arguments.output, request.before, request.loading);
+  load::refuse_to_overwrite_input(arguments.output, request.after, request.loading);
+  const check::Comparison comparison = check::judge(request);
+  base::write_output(arguments.output, [&](std::ostream& out) { arguments.print(comparison, out); });
   if (comparison.regressions() > 0) {
     return request.limits.is_gate ? regression_status : 0;
   }
@@ -62,7 +62,7 @@ int run_check(CheckArguments& arguments) {
 Command check_command() {
   auto arguments = std::make_shared<CheckArguments>();
   CheckArguments* const target = arguments.get();
-  report::CheckRequest& request = arguments->request;
+  check::Request& request = arguments->request;
   std::vector<Option> options{
       {.name = "base",
        .value_name = "FILE",
@@ -101,10 +101,10 @@ Command check_command() {
        .target = [&request] { request.limits.is_gate = false; }},
       {.name = "markdown",
        .help = "Print Markdown, for a pull request.",
-       .target = [target] { target->print = report::print_comparison_as_markdown; }},
+       .target = [target] { target->print = check::print_comparison_as_markdown; }},
       {.name = "json",
        .help = "Print every row as JSON.",
-       .target = [target] { target->print = report::print_comparison_as_json; }},
+       .target = [target] { target->print = check::print_comparison_as_json; }},
       {.name = "output",
        .short_name = 'o',
        .value_name = "FILE",

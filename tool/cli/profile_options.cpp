@@ -6,7 +6,7 @@ namespace pprofkit::cli {
 namespace {
 
 // pprof's -symbolize.
-void parse_symbolization(const std::string& text, report::Symbolization& symbolization) {
+void parse_symbolization(const std::string& text, load::Symbolization& symbolization) {
   using symbolize::NameStyle;
   for (const std::string& part : base::split(text, ':')) {
     if (part == "none" || part == "no") {
@@ -36,7 +36,7 @@ void parse_symbolization(const std::string& text, report::Symbolization& symboli
 Target time_target(std::optional<std::int64_t>* time) {
   return [time](const std::string& text) {
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-    *time = report::parse_time(text, now.count());
+    *time = load::parse_time(text, now.count());
   };
 }
 
@@ -49,8 +49,8 @@ void append_group(std::vector<Option>& list, const std::string& group, std::vect
   }
 }
 
-void add_input_options(std::vector<Option>& list, report::LoadOptions& loading) {
-  report::Symbolization& symbolization = loading.symbolization;
+void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
+  load::Symbolization& symbolization = loading.symbolization;
   append_group(
       list, "Input",
       {{.name = "mode",
@@ -107,7 +107,7 @@ void add_input_options(std::vector<Option>& list, report::LoadOptions& loading) 
         .target = list_target(&symbolization.debug_folders, ':')}});
 }
 
-void add_sample_type_options(std::vector<Option>& list, report::Options& options) {
+void add_sample_type_options(std::vector<Option>& list, analysis::Options& options) {
   std::vector<Option> group{{.name = "sample_index",
                              .value_name = "TYPE",
                              .help = "The sample type to use, by name or by position from 0.",
@@ -128,7 +128,7 @@ void add_sample_type_options(std::vector<Option>& list, report::Options& options
   append_group(list, "Sample type", std::move(group));
 }
 
-void add_filter_options(std::vector<Option>& list, report::Options& options) {
+void add_filter_options(std::vector<Option>& list, analysis::Options& options) {
   const auto filter = [](const char* name, std::string* target, const char* help,
                          const char* value = "REGEX") {
     return Option{.name = name, .value_name = value, .help = help, .target = target};

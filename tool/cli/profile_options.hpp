@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "analysis/options.hpp"
 #include "base/format.hpp"
 #include "cli/command.hpp"
-#include "report/load.hpp"
-#include "report/options.hpp"
+#include "load/load.hpp"
 
 // The options that the commands which read profiles share.
 namespace pprofkit::cli {
@@ -24,8 +24,8 @@ Target list_target(std::vector<T>* values, char separator) {
   };
 }
 
-void add_input_options(std::vector<Option>& list, report::LoadOptions& loading);
-void add_sample_type_options(std::vector<Option>& list, report::Options& options);
-void add_filter_options(std::vector<Option>& list, report::Options& options);
+void add_input_options(std::vector<Option>& list, load::LoadOptions& loading);
+void add_sample_type_options(std::vector<Option>& list, analysis::Options& options);
+void add_filter_options(std::vector<Option>& list, analysis::Options& options);
 
 }  // namespace pprofkit::cli

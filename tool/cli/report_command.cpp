@@ -2,10 +2,10 @@
 #include <memory>
 #include <ostream>
 
+#include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "cli/profile_options.hpp"
 #include "report/formats.hpp"
-#include "report/output.hpp"
 #include "report/request.hpp"
 #include "viewer/load.hpp"
 #include "viewer/page.hpp"
@@ -13,7 +13,7 @@
 namespace pprofkit::cli {
 namespace {
 
-using report::Granularity;
+using analysis::Granularity;
 
 struct ReportArguments {
   report::Request request;
@@ -70,7 +70,7 @@ Target fraction_target(double* fraction) {
   };
 }
 
-void add_granularity_options(std::vector<Option>& list, report::Detail& detail) {
+void add_granularity_options(std::vector<Option>& list, analysis::Detail& detail) {
   struct Choice {
     std::string name;
     Granularity granularity;
@@ -110,7 +110,7 @@ void add_granularity_options(std::vector<Option>& list, report::Detail& detail) 
   append_group(list, "Granularity", std::move(group));
 }
 
-void add_display_options(std::vector<Option>& list, report::Options& options) {
+void add_display_options(std::vector<Option>& list, analysis::Options& options) {
   append_group(
       list, "Display",
       {{.name = "cum", .help = "Sort by cost with callees.", .target = &options.sort_by_cum},
@@ -188,7 +188,7 @@ std::string format_of_file(const std::filesystem::path& file) {
 
 int run_report(ReportArguments& arguments) {
   report::Request& request = arguments.request;
-  report::LoadOptions& loading = request.loading;
+  load::LoadOptions& loading = request.loading;
   if (!arguments.diff_bases.empty()) {
     if (!loading.bases.empty()) {
       throw UsageError("--base and --diff_base cannot be used together");
@@ -199,13 +199,13 @@ int run_report(ReportArguments& arguments) {
   if (loading.normalize && loading.bases.empty()) {
     throw UsageError("--normalize needs --base or --diff_base");
   }
-  loading.binary = report::take_binary(request.sources);
+  loading.binary = load::take_binary(request.sources);
   request.format = arguments.format.value_or(format_of_file(request.output));
   if (request.format == "html") {
-    report::refuse_to_overwrite_input(request.output, request.sources, loading);
+    load::refuse_to_overwrite_input(request.output, request.sources, loading);
     const std::string page =
         viewer::make_report(viewer::load_document({request.sources, loading, request.options}));
-    report::write_output(request.output, [&](std::ostream& out) { out << page; });
+    base::write_output(request.output, [&](std::ostream& out) { out << page; });
   } else {
     report::run_report(request);
   }

@@ -1,11 +1,11 @@
 #include <iostream>
 #include <memory>
 
+#include "base/output.hpp"
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "cli/profile_options.hpp"
-#include "report/output.hpp"
 #include "viewer/load.hpp"
 #include "viewer/page.hpp"
 #include "viewer/server.hpp"
@@ -33,14 +33,14 @@ fs::path default_output(const std::vector<std::string>& sources) {
 
 int run_view(ViewArguments& arguments) {
   viewer::Inputs& inputs = arguments.inputs;
-  inputs.loading.binary = report::take_binary(inputs.sources);
+  inputs.loading.binary = load::take_binary(inputs.sources);
   const bool is_told_to_serve = arguments.serve || arguments.serving.listen;
   const bool is_terminal = base::is_terminal(std::cout);
   if (!arguments.output.empty() || !(is_told_to_serve || is_terminal)) {
     const fs::path output = arguments.output.empty() ? default_output(inputs.sources) : arguments.output;
-    report::refuse_to_overwrite_input(output, inputs.sources, inputs.loading);
+    load::refuse_to_overwrite_input(output, inputs.sources, inputs.loading);
     const std::string page = viewer::make_report(viewer::load_document(inputs));
-    report::write_output(output, [&](std::ostream& out) { out << page; });
+    base::write_output(output, [&](std::ostream& out) { out << page; });
     if (output != "-") {
       std::cout << fs::absolute(output).lexically_normal().string() << '\n';
     }

@@ -6,12 +6,14 @@
 #include <cctype>
 #include <ostream>
 
-#include "report/call_table.hpp"
+#include "analysis/call_table.hpp"
+#include "analysis/frames.hpp"
 #include "report/formats.hpp"
-#include "report/frames.hpp"
 
 namespace pprofkit::report {
 namespace {
+
+using namespace analysis;
 
 // "(1) name" the first time, and "(1)" after that.
 class NameTable {

@@ -7,15 +7,17 @@
 #include <cmath>
 #include <sstream>
 
+#include "analysis/graph.hpp"
 #include "base/environment.hpp"
 #include "base/format.hpp"
 #include "base/process.hpp"
+#include "base/shortened.hpp"
 #include "report/formats.hpp"
-#include "report/graph.hpp"
-#include "report/shortened.hpp"
 
 namespace pprofkit::report {
 namespace {
+
+using namespace analysis;
 
 constexpr std::size_t label_bytes = 160;
 constexpr std::size_t line_bytes = 32;
@@ -42,7 +44,7 @@ std::string escaped(std::string_view text) {
 
 // Breaks a long name after "::", '/' or a space, so that boxes stay narrow.
 std::string label_of(std::string_view name) {
-  const std::string text = shortened(name, label_bytes);
+  const std::string text = base::shortened(name, label_bytes);
   std::string label;
   std::string_view rest = text;
   while (rest.size() > line_bytes) {
@@ -82,7 +84,7 @@ void write_dot(const View& view, std::ostream& out) {
       << "edge [fontname=\"Helvetica\" fontsize=10]\n"
       << "legend [shape=note fillcolor=\"#f8f8f8\" fontsize=12 label=\"\"";
   for (const std::string& line : legend(view, graph)) {
-    out << " + \"" << escaped(shortened(line, label_bytes)) << "\\l\"";
+    out << " + \"" << escaped(base::shortened(line, label_bytes)) << "\\l\"";
   }
   out << "]\n";
 
@@ -97,14 +99,15 @@ void write_dot(const View& view, std::ostream& out) {
         "N{0} [id=\"node{0}\" label=\"{1}\\n{2}{3}\" tooltip=\"{4}\" fontsize={5:.0f} color=\"{6}\" "
         "fillcolor=\"{7}\"]\n",
         id + 1, label_of(node.name), own, node.cum == node.flat ? "" : "\\nof " + cost(node.cum),
-        escaped(shortened(node.name, tooltip_bytes)), 9 + 15 * std::sqrt(share_of(node.flat, largest_flat)),
-        colour(node.cum, view.total, 1, 0.7), colour(node.cum, view.total, 0.25, 0.98));
+        escaped(base::shortened(node.name, tooltip_bytes)),
+        9 + 15 * std::sqrt(share_of(node.flat, largest_flat)), colour(node.cum, view.total, 1, 0.7),
+        colour(node.cum, view.total, 0.25, 0.98));
   }
   for (const Edge& edge : graph.edges) {
     const double share = share_of(edge.weight, view.total);
-    const std::string tooltip = shortened(graph.nodes[edge.caller].name, tooltip_bytes) +
+    const std::string tooltip = base::shortened(graph.nodes[edge.caller].name, tooltip_bytes) +
                                 (edge.is_indirect ? " ... " : " -> ") +
-                                shortened(graph.nodes[edge.callee].name, tooltip_bytes);
+                                base::shortened(graph.nodes[edge.callee].name, tooltip_bytes);
     out << fmt::format(
         "N{} -> N{} [label=\" {}{}\" tooltip=\"{}\" weight={:.0f} penwidth={:.1f} color=\"{}\"{}]\n",
         edge.caller + 1, edge.callee + 1, format(edge.weight), edge.is_inline ? "\\n (inline)" : "",
@@ -125,7 +128,7 @@ std::string draw_graph(const View& view, const std::string& format) {
   base::ProcessResult result = base::run_process({.arguments = {"dot", "-T" + format}, .input = dot.str()});
   if (result.status != 0) {
     throw Error(fmt::format("Graphviz's dot failed with status {}: {}; try a lower --nodecount",
-                            result.status, shortened(base::trim(result.errors), 500)));
+                            result.status, base::shortened(base::trim(result.errors), 500)));
   }
   return std::move(result.output);
 }

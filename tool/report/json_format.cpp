@@ -2,11 +2,13 @@
 
 #include <ostream>
 
+#include "analysis/graph.hpp"
+#include "base/json_text.hpp"
 #include "report/formats.hpp"
-#include "report/graph.hpp"
-#include "report/json_text.hpp"
 
 namespace pprofkit::report {
+
+using namespace analysis;
 
 void write_json(const View& view, std::ostream& out) {
   constexpr int format_version = 1;
@@ -14,21 +16,21 @@ void write_json(const View& view, std::ostream& out) {
   const Graph graph = build_graph(view, frames, {});
   out << fmt::format(R"({{"version":{},"type":{},"unit":{},"total":{},"time_ns":{},"duration_ns":{},)"
                      "\"trimmed_nodes\":{},\n\"nodes\":[\n",
-                     format_version, json_string(view.type().type), json_string(view.type().unit), view.total,
-                     view.profile.time_nanos, view.profile.duration_nanos,
+                     format_version, base::json_string(view.type().type), base::json_string(view.type().unit),
+                     view.total, view.profile.time_nanos, view.profile.duration_nanos,
                      graph.dropped_nodes + graph.nodes_before_count - graph.nodes.size());
-  Separator between_nodes;
+  base::Separator between_nodes;
   for (const Node& node : graph.nodes) {
     const Frame& frame = frames[node.frame];
     out << between_nodes()
-        << fmt::format(R"({{"name":{},"flat":{},"cum":{})", json_string(node.name), node.flat, node.cum)
-        << (frame.function.empty() ? "" : ",\"function\":" + json_string(frame.function))
-        << (frame.file.empty() ? "" : ",\"file\":" + json_string(frame.file))
+        << fmt::format(R"({{"name":{},"flat":{},"cum":{})", base::json_string(node.name), node.flat, node.cum)
+        << (frame.function.empty() ? "" : ",\"function\":" + base::json_string(frame.function))
+        << (frame.file.empty() ? "" : ",\"file\":" + base::json_string(frame.file))
         << (frame.line == 0 ? "" : fmt::format(",\"line\":{}", frame.line))
         << (frame.address == 0 ? "" : fmt::format(R"(,"address":"{:#x}")", frame.address)) << '}';
   }
   out << "],\n\"edges\":[\n";
-  Separator between_edges;
+  base::Separator between_edges;
   for (const Edge& edge : graph.edges) {
     out << between_edges()
         << fmt::format(R"({{"caller":{},"callee":{},"value":{},"inline":{},"indirect":{}}})", edge.caller,

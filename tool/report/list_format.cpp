@@ -10,14 +10,16 @@
 #include <ostream>
 #include <tuple>
 
+#include "analysis/frames.hpp"
+#include "analysis/source.hpp"
 #include "base/format.hpp"
 #include "base/terminal.hpp"
 #include "report/formats.hpp"
-#include "report/frames.hpp"
-#include "report/source.hpp"
 
 namespace pprofkit::report {
 namespace {
+
+using namespace analysis;
 
 namespace fs = std::filesystem;
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <iostream>
 
+#include "base/output.hpp"
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
+#include "report/chrome_format.hpp"
 #include "report/formats.hpp"
-#include "report/output.hpp"
 #include "report/run_summary.hpp"
-#include "report/trace_conversion.hpp"
-#include "run/summary.hpp"
+#include "report/summary.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -27,9 +27,9 @@ void print_warnings(const std::vector<std::string>& warnings) {
 }
 
 fs::path run_file_of(const std::string& source, const Request& request) {
-  const auto file = find_run_file(source, request.loading.mode);
+  const auto file = load::find_run_file(source, request.loading.mode);
   if (!file) {
-    throw Error("--" + request.format + " reads run.json, and there is none at " + public_name(source) +
+    throw Error("--" + request.format + " reads run.json, and there is none at " + load::public_name(source) +
                 "; give a folder that pprofkit record wrote");
   }
   return *file;
@@ -39,7 +39,7 @@ void write_run_tables(const Request& request, std::ostream& out) {
   for (const std::string& source : request.sources) {
     const fs::path file = run_file_of(source, request);
     if (request.sources.size() > 1) {
-      out << (&source == request.sources.data() ? "" : "\n") << public_name(source) << ":\n";
+      out << (&source == request.sources.data() ? "" : "\n") << load::public_name(source) << ":\n";
     }
     if (request.format == "summary") {
       print_run_summary(file.parent_path(), out);
@@ -47,17 +47,17 @@ void write_run_tables(const Request& request, std::ostream& out) {
     }
     const run::Run run = run::read_run(file);
     const int count = request.options.node_count.value_or(0);
-    const std::size_t rows = count > 0 ? count : run::all_rows;
+    const std::size_t rows = count > 0 ? count : all_rows;
     if (request.format == "states") {
-      run::print_states(run, out, rows);
+      print_states(run, out, rows);
       if (run.states.empty()) {
-        base::print_warning(public_name(source) + " has no states; set them with pprofkit::set_state");
+        base::print_warning(load::public_name(source) + " has no states; set them with pprofkit::set_state");
       }
     } else {
-      run::print_tasks(run, out, rows);
-      run::print_slowest_tasks(run, out, count > 0 ? count : 10);
+      print_tasks(run, out, rows);
+      print_slowest_tasks(run, out, count > 0 ? count : 10);
       if (run.tasks.empty()) {
-        base::print_warning(public_name(source) +
+        base::print_warning(load::public_name(source) +
                             " has no tasks; mark them with pprofkit::Task, or TASKS in profiling_add");
       }
     }
@@ -66,17 +66,17 @@ void write_run_tables(const Request& request, std::ostream& out) {
 
 bool holds_trace(const std::string& source, std::optional<run::Mode> mode) {
   if (is_folder(source)) {
-    return find_data(source, mode).mode == run::Mode::trace;
+    return load::find_data(source, mode).mode == run::Mode::trace;
   }
   // Looking at a pipe would take its first bytes away.
   return base::is_file(source) && trace::is_trace_file(source);
 }
 
-trace::Trace read_trace_from(const std::string& source, const LoadOptions& loading) {
-  if (source == "-" || is_url(source)) {
-    return trace::parse_trace(read_source(source, loading.fetching), public_name(source));
+trace::Trace read_trace_from(const std::string& source, const load::LoadOptions& loading) {
+  if (source == "-" || load::is_url(source)) {
+    return trace::parse_trace(load::read_source(source, loading.fetching), load::public_name(source));
   }
-  return trace::read_trace(is_folder(source) ? find_data(source, run::Mode::trace).files[0]
+  return trace::read_trace(is_folder(source) ? load::find_data(source, run::Mode::trace).files[0]
                                              : fs::path(source));
 }
 
@@ -86,12 +86,12 @@ void convert_trace(const Request& request) {
   }
   const trace::Trace trace = read_trace_from(request.sources[0], request.loading);
   print_warnings(trace.warnings);
-  write_output(request.output, [&](std::ostream& out) { write_chrome_trace(trace, out); });
+  base::write_output(request.output, [&](std::ostream& out) { write_chrome_trace(trace, out); });
 }
 
-void add_source_roots(const Request& request, SourcePaths& paths) {
+void add_source_roots(const Request& request, analysis::SourcePaths& paths) {
   for (const std::string& source : request.sources) {
-    if (const auto file = find_run_file(source, request.loading.mode)) {
+    if (const auto file = load::find_run_file(source, request.loading.mode)) {
       try {
         const run::Run run = run::read_run(*file);
         paths.fallback.insert(paths.fallback.end(), run.source_roots.begin(), run.source_roots.end());
@@ -102,17 +102,17 @@ void add_source_roots(const Request& request, SourcePaths& paths) {
   }
 }
 
-View load_view(const Request& request) {
-  LoadOptions loading = request.loading;
+analysis::View load_view(const Request& request) {
+  load::LoadOptions loading = request.loading;
   if (!loading.mode) {
-    loading.mode = mode_of_sample_type(request.options.sample_index);
+    loading.mode = load::mode_of_sample_type(request.options.sample_index);
   }
-  Loaded loaded = load_profiles(request.sources, loading);
+  load::Loaded loaded = load::load_profiles(request.sources, loading);
   print_warnings(loaded.warnings);
   if (loaded.profile.samples.empty() && loading.bases.empty()) {
     base::print_warning("the profile has no samples; the program may have run too briefly");
   }
-  View view = make_view(std::move(loaded.profile), request.options);
+  analysis::View view = analysis::make_view(std::move(loaded.profile), request.options);
   print_warnings(view.warnings);
   return view;
 }
@@ -121,11 +121,11 @@ View load_view(const Request& request) {
 
 void run_report(const Request& request) {
   // A profile may be rewritten in place, as when it is symbolized.
-  refuse_to_overwrite_input(request.output,
-                            request.format == "proto" ? std::vector<std::string>{} : request.sources,
-                            request.loading);
+  load::refuse_to_overwrite_input(request.output,
+                                  request.format == "proto" ? std::vector<std::string>{} : request.sources,
+                                  request.loading);
   if (request.format == "tasks" || request.format == "states" || request.format == "summary") {
-    write_output(request.output, [&](std::ostream& out) { write_run_tables(request, out); });
+    base::write_output(request.output, [&](std::ostream& out) { write_run_tables(request, out); });
     return;
   }
   if (request.format == "chrome" ||
@@ -137,14 +137,14 @@ void run_report(const Request& request) {
   if (format.is_binary && request.output.empty() && base::is_terminal(std::cout)) {
     throw Error("--" + request.format + " is not text; redirect it, or name a file with -o");
   }
-  View view = load_view(request);
+  analysis::View view = load_view(request);
   if (format.write == write_list) {
     add_source_roots(request, view.options.sources);
   }
   if (format.write == write_tags && view.profile.label_sets.size() == 1) {
     base::print_warning("the profile's samples have no labels");
   }
-  write_output(request.output, [&](std::ostream& out) { format.write(view, out); });
+  base::write_output(request.output, [&](std::ostream& out) { format.write(view, out); });
 }
 
 }  // namespace pprofkit::report

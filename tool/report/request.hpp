@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "report/load.hpp"
-#include "report/options.hpp"
+#include "analysis/options.hpp"
+#include "load/load.hpp"
 
 namespace pprofkit::report {
 
@@ -15,8 +15,8 @@ struct Request {
   std::string format = "text";
   std::vector<std::string> sources;
   std::filesystem::path output;  // Standard output if empty.
-  LoadOptions loading;
-  Options options;
+  load::LoadOptions loading;
+  analysis::Options options;
 };
 
 // Prints warnings on standard error.

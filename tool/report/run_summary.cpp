@@ -8,16 +8,18 @@
 #include <ostream>
 #include <span>
 
+#include "analysis/graph.hpp"
 #include "base/format.hpp"
 #include "base/paths.hpp"
+#include "base/shortened.hpp"
 #include "base/table.hpp"
 #include "base/terminal.hpp"
-#include "report/graph.hpp"
-#include "report/shortened.hpp"
-#include "run/summary.hpp"
+#include "report/summary.hpp"
 
 namespace pprofkit::report {
 namespace {
+
+using namespace analysis;
 
 namespace fs = std::filesystem;
 
@@ -35,7 +37,7 @@ void print_functions(const std::string& title, const View& view, std::span<const
   base::Table table({{"flat"}, {"flat%"}, {"cum"}, {"cum%"}, {"function", base::Align::left}});
   for (const Node& node : nodes.first(std::min(rows, nodes.size()))) {
     table.add_row({format(node.flat), format_percentage(node.flat, view.total), format(node.cum),
-                   format_percentage(node.cum, view.total), shortened(node.name, name_bytes)});
+                   format_percentage(node.cum, view.total), base::shortened(node.name, name_bytes)});
   }
   out << base::styled(out, base::Style::bold, title) << '\n';
   table.print(out, "  ");
@@ -99,7 +101,7 @@ void print_run_summary(const fs::path& folder, std::ostream& out) {
     }
   }
   if (run) {
-    run::print_summary(*run, out);
+    print_summary(*run, out);
     files.push_back(folder / "run.json");
   }
   for (const fs::path& file : files) {

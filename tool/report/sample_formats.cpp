@@ -8,15 +8,16 @@
 #include <map>
 #include <ostream>
 
+#include "analysis/frames.hpp"
 #include "base/format.hpp"
 #include "base/terminal.hpp"
 #include "report/formats.hpp"
-#include "report/frames.hpp"
 
 // The formats that show the samples themselves, rather than a call graph.
 namespace pprofkit::report {
 namespace {
 
+using namespace analysis;
 using namespace profile;
 
 using ValuesByKey = std::map<std::string, std::vector<std::string>>;

@@ -8,14 +8,15 @@
 #include <algorithm>
 #include <ostream>
 
+#include "analysis/frames.hpp"
+#include "base/json_text.hpp"
 #include "report/formats.hpp"
-#include "report/frames.hpp"
-#include "report/json_text.hpp"
 
 // The formats of flame graph tools: one entry for each distinct stack.
 namespace pprofkit::report {
 namespace {
 
+using namespace analysis;
 using namespace profile;
 
 // Samples whose stacks hold frames, root first, and no labels. One with no stack gets the id frames.size().
@@ -60,11 +61,11 @@ std::string_view speedscope_unit(std::string_view unit) {
 
 void write_speedscope_profile(const Samples& stacks, const ValueType& type, std::size_t column,
                               std::ostream& out) {
-  out << R"({"type":"sampled","name":)" << json_string(type.type) << R"(,"unit":")"
+  out << R"({"type":"sampled","name":)" << base::json_string(type.type) << R"(,"unit":")"
       << speedscope_unit(type.unit) << "\",\"samples\":[\n";
   std::int64_t total = 0;
   std::string weights;
-  Separator between_samples;
+  base::Separator between_samples;
   for (const Sample sample : stacks) {
     if (sample.values[column] <= 0) {
       continue;
@@ -138,11 +139,11 @@ void write_speedscope(const View& view, std::ostream& out) {
       << "\n\"shared\":{\"frames\":[\n";
   for (FrameId id = 0; id < frames.size(); ++id) {
     const Frame& frame = frames[id];
-    out << "{\"name\":" << json_string(frame.name())
-        << (frame.file.empty() ? "" : ",\"file\":" + json_string(frame.file))
+    out << "{\"name\":" << base::json_string(frame.name())
+        << (frame.file.empty() ? "" : ",\"file\":" + base::json_string(frame.file))
         << (frame.line == 0 ? "" : fmt::format(",\"line\":{}", frame.line)) << "},\n";
   }
-  out << "{\"name\":" << json_string(no_stack) << "}]},\n\"activeProfileIndex\":0,\"profiles\":[\n";
+  out << "{\"name\":" << base::json_string(no_stack) << "}]},\n\"activeProfileIndex\":0,\"profiles\":[\n";
   write_speedscope_profile(stacks, view.type(), view.column, out);
   for (std::size_t column = 0; column < view.profile.sample_types.size(); ++column) {
     if (column != view.column && !has_negative(column)) {

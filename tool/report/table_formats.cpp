@@ -7,13 +7,15 @@
 #include <algorithm>
 #include <ostream>
 
+#include "analysis/graph.hpp"
 #include "base/terminal.hpp"
 #include "report/formats.hpp"
-#include "report/graph.hpp"
 
 // The text of these follows pprof's column for column, since scripts read it.
 namespace pprofkit::report {
 namespace {
+
+using namespace analysis;
 
 constexpr std::string_view titles = "      flat  flat%   sum%        cum   cum%";
 

@@ -4,9 +4,7 @@ add_library(pprofkit_run STATIC
   codec.cpp
   continuous.cpp
   facts.cpp
-  mode.cpp
-  summary.cpp
-  tables.cpp)
+  mode.cpp)
 target_link_libraries(pprofkit_run PUBLIC pprofkit_base)
 target_link_libraries(pprofkit_run PRIVATE nlohmann_json::nlohmann_json)
 # Many templates, run once: full optimisation would only slow the build.

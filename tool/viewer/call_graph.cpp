@@ -54,7 +54,8 @@ std::string draw_call_graph(const Tables& tables, const GraphRequest& request) {
     profile.samples.push_back({own.empty() ? stack : own, std::span(request.weights).subspan(i, 1)});
   }
   profile::validate(profile);
-  return report::draw_graph(report::make_view(std::move(profile), {.node_count = 60, .unit = "auto"}), "svg");
+  return report::draw_graph(analysis::make_view(std::move(profile), {.node_count = 60, .unit = "auto"}),
+                            "svg");
 }
 
 void embed_call_graphs(Document& document) {

@@ -6,9 +6,9 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
+#include "analysis/view.hpp"
 #include "base/format.hpp"
-#include "report/sums.hpp"
-#include "report/view.hpp"
+#include "load/sums.hpp"
 #include "run/continuous.hpp"
 #include "viewer/files.hpp"
 
@@ -25,7 +25,7 @@ constexpr std::int64_t nanoseconds_per_ms = 1'000'000;
 
 std::string kind_of(const profile::Profile& profile) {
   const std::string last = profile.sample_types.empty() ? "" : profile.sample_types.back().type;
-  const std::optional<Mode> mode = report::mode_of_sample_type(last);
+  const std::optional<Mode> mode = load::mode_of_sample_type(last);
   return mode ? std::string(run::mode_name(*mode)) : last;
 }
 
@@ -61,18 +61,17 @@ class Loader {
   }
 
   profile::Profile filtered(profile::Profile profile) const {
-    report::Options options = inputs_.options;
+    analysis::Options options = inputs_.options;
     options.sample_index.clear();
     options.unit.clear();
-    return report::make_view(std::move(profile), std::move(options)).profile;
+    return analysis::make_view(std::move(profile), std::move(options)).profile;
   }
 
   // Several sources have no one run to describe. A task is found on the timeline by the times in its own run.
   void load_run(const Files& files) {
     const std::optional<fs::path> file =
         inputs_.sources.size() == 1
-            ? report::find_run_file(files.traces.empty() ? inputs_.sources[0] : files.traces[0],
-                                    loading_.mode)
+            ? load::find_run_file(files.traces.empty() ? inputs_.sources[0] : files.traces[0], loading_.mode)
             : std::nullopt;
     if (!file) {
       return;
@@ -87,16 +86,15 @@ class Loader {
   }
 
   void load_profiles(const std::vector<std::string>& files, std::vector<SampleSet>& sets) {
-    std::vector<std::pair<std::string, report::Sum>> sums;
+    std::vector<std::pair<std::string, load::Sum>> sums;
     for (const std::string& file : files) {
-      report::Loaded loaded = report::load_profiles({file}, loading_);
+      load::Loaded loaded = load::load_profiles({file}, loading_);
       for (const std::string& warning : loaded.warnings) {
         warn(warning);
       }
       const std::string kind = kind_of(loaded.profile);
       auto sum = std::ranges::find(sums, kind, &decltype(sums)::value_type::first);
-      (sum != sums.end() ? *sum : sums.emplace_back(kind, report::Sum{}))
-          .second.add(std::move(loaded.profile));
+      (sum != sums.end() ? *sum : sums.emplace_back(kind, load::Sum{})).second.add(std::move(loaded.profile));
     }
     for (auto& [kind, sum] : sums) {
       const profile::Profile profile = filtered(sum.finish());
@@ -105,8 +103,8 @@ class Loader {
   }
 
   void add_interval(Mode mode, std::span<const run::IntervalFile> files, std::optional<SampleSet>& set) {
-    report::Sum sum;
-    report::IntervalSum intervals(sum);
+    load::Sum sum;
+    load::IntervalSum intervals(sum);
     trace::Span span{INT64_MAX, 0};
     for (const run::IntervalFile& file : files) {
       try {
@@ -144,7 +142,7 @@ class Loader {
   }
 
   void load_intervals(Mode mode, std::vector<run::IntervalFile> files) {
-    const report::TimeRange& range = loading_.range;
+    const load::TimeRange& range = loading_.range;
     std::erase_if(files, [&](const auto& file) { return range.until && file.start_unix_ns >= *range.until; });
     const auto late =
         std::ranges::upper_bound(files, range.since.value_or(0), {}, &run::IntervalFile::start_unix_ns);
@@ -217,7 +215,7 @@ class Loader {
         header.sample_types.push_back(type.type);
       }
       try {
-        set->default_column = report::select_column(header, wanted);
+        set->default_column = analysis::select_column(header, wanted);
         std::rotate(sets.begin(), set, set + 1);
         return;
       } catch (const Error&) {
@@ -244,7 +242,7 @@ class Loader {
   }
 
   const Inputs& inputs_;
-  report::LoadOptions loading_;
+  load::LoadOptions loading_;
   Document document_;
 };
 

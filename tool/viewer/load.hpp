@@ -4,20 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "report/load.hpp"
-#include "report/options.hpp"
+#include "analysis/options.hpp"
+#include "load/load.hpp"
 #include "viewer/document.hpp"
 
 namespace pprofkit::viewer {
 
 struct Inputs {
-  // As for report::load_profiles, except that a folder gives all its modes. Profiles of one kind are merged.
+  // As for load::load_profiles, except that a folder gives all its modes. Profiles of one kind are merged.
   std::vector<std::string> sources;
   // Its bases are shown beside the profiles, not subtracted. By default they are a run folder's previous/.
-  report::LoadOptions loading;
+  load::LoadOptions loading;
   // The filters and the sample type count. Its source folders are roots, beside those of the run; with
   // neither, the current folder is.
-  report::Options options;
+  analysis::Options options;
   bool without_source = false;
 };
 

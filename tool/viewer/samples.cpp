@@ -6,8 +6,8 @@
 
 #include <pprofkit/profile/error.hpp>
 
-#include "report/frames.hpp"
-#include "report/view.hpp"
+#include "analysis/frames.hpp"
+#include "analysis/view.hpp"
 
 namespace pprofkit::viewer {
 namespace {
@@ -18,7 +18,7 @@ std::vector<FrameId> frames_of(const profile::Profile& profile, const profile::L
   if (location.mapping != profile::no_mapping) {
     binary = profile.strings[profile.mappings[location.mapping].file];
   }
-  const std::string nameless = report::Frame{.binary = binary}.name();
+  const std::string nameless = analysis::Frame{.binary = binary}.name();
   std::vector<FrameId> frames;
   for (const profile::Line& line : location.lines) {
     const std::string& name = profile.function_name(line.function);
@@ -37,7 +37,7 @@ std::vector<LabelSetId> label_sets_of(const profile::Profile& profile, Tables& t
   for (LabelSetId id = 0; id < profile.label_sets.size(); ++id) {
     trace::Labels labels;
     for (const profile::Label& label : profile.label_sets[id]) {
-      labels.emplace_back(profile.strings[label.key], report::label_value(profile, label));
+      labels.emplace_back(profile.strings[label.key], analysis::label_value(profile, label));
     }
     sets.push_back(tables.add_labels(labels));
   }

@@ -6,7 +6,7 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/file.hpp>
 
-#include "report/source.hpp"
+#include "analysis/source.hpp"
 
 namespace pprofkit::viewer {
 namespace {
@@ -23,7 +23,8 @@ bool is_under(const fs::path& file, const fs::path& root) {
 }
 
 std::optional<std::string> read_under_roots(const Document& document, StringId file) {
-  const auto found = report::find_source(document.tables->strings()[file], {.search = document.source_roots});
+  const auto found =
+      analysis::find_source(document.tables->strings()[file], {.search = document.source_roots});
   std::error_code ignored;
   const fs::path path = found ? fs::canonical(*found, ignored) : fs::path();
   if (std::ranges::none_of(document.source_roots,

@@ -16,8 +16,8 @@
 #include "export/push/schedule.hpp"
 #include "export/push/spool.hpp"
 #include "export/push/upload_maker.hpp"
-#include "report/load.hpp"
-#include "report/replaced_binaries.hpp"
+#include "load/load.hpp"
+#include "load/replaced_binaries.hpp"
 #include "run/continuous.hpp"
 #include "symbolize/symbolizer.hpp"
 
@@ -66,7 +66,7 @@ std::vector<fs::path> files_of(const std::string& input) {
 // Counts carry over only within one recording, whose snapshots are folders with the same start. Files that
 // belong to no run folder are taken for one process.
 std::string recording_of(const fs::path& file, const std::string& input) {
-  if (const auto run_file = report::find_run_file(file)) {
+  if (const auto run_file = load::find_run_file(file)) {
     return "run " + std::to_string(run::read_run(*run_file).start_unix_ns);
   }
   return fs::is_directory(input) ? "folder " + input : "";
@@ -109,7 +109,7 @@ class Preparer {
   Profile load(std::string_view bytes) {
     profile::ParsedProfile parsed = profile::parse_profile(bytes);
     std::ranges::for_each(parsed.warnings, warn_);
-    const fs::path main_binary = report::substitute_library(parsed.profile, binary_) ? "" : binary_;
+    const fs::path main_binary = load::substitute_library(parsed.profile, binary_) ? "" : binary_;
     std::ranges::for_each(symbolizer_.symbolize(parsed.profile, {.main_binary = main_binary}), warn_);
     symbolize::rename_functions(parsed.profile);
     return std::move(parsed.profile);
@@ -191,7 +191,7 @@ class Sender {
 void push_files(const PushOptions& push, const PushFilesOptions& files, std::ostream& out, const Warn& warn) {
   Sender sender(push, warn);
   std::vector<std::string> inputs = files.inputs;
-  Preparer preparer(push, files, report::take_binary(inputs), warn);
+  Preparer preparer(push, files, load::take_binary(inputs), warn);
   std::vector<std::pair<std::string, std::vector<Upload>>> prepared;
   for (const std::string& input : inputs) {
     for (const fs::path& file : files_of(input)) {

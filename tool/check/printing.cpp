@@ -1,0 +1,260 @@
+#include "check/printing.hpp"
+
+#include <pprofkit/profile/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ostream>
+
+#include "analysis/quantity.hpp"
+#include "base/format.hpp"
+#include "base/json_text.hpp"
+#include "base/shortened.hpp"
+#include "base/table.hpp"
+#include "base/terminal.hpp"
+
+namespace pprofkit::check {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+std::string verdict_name(Verdict verdict) {
+  constexpr std::array names{"regression", "within limit", "improvement", "within noise", "not judged"};
+  return names[static_cast<std::size_t>(verdict)];
+}
+
+std::int64_t rounded(double value) {
+  return std::llround(std::clamp(value, -9e18, 9e18));
+}
+
+// Tasks are metered in nanoseconds or bytes, whatever the profile's unit.
+std::string unit_of(const Change& change, const Comparison& comparison) {
+  if (change.group != task_call_group) {
+    return comparison.type.unit;
+  }
+  return is_heap_type(comparison.type) ? "bytes" : "nanoseconds";
+}
+
+Cells cells_of(const Change& change, const Comparison& comparison) {
+  constexpr std::size_t name_bytes = 200;
+  const analysis::QuantityFormat format(unit_of(change, comparison));
+  const double before = std::abs(change.before);
+  const std::string growth = change.after == 0 ? "0" : "new";
+  return {verdict_name(change.verdict),
+          format(rounded(change.before)),
+          format(rounded(change.after)),
+          before == 0 ? growth : fmt::format("{:+.1f}%", 100 * (change.after - change.before) / before),
+          before == 0 ? format(rounded(change.margin)) : fmt::format("{:.1f}%", 100 * change.margin / before),
+          change.group,
+          base::shortened(change.name, name_bytes)};
+}
+
+// Then a row that grew may only have taken over work, and the news is the total.
+bool total_fell(const Comparison& comparison) {
+  return comparison.total.after < comparison.total.before && comparison.total.is_past_noise();
+}
+
+std::vector<Cells> shown_rows(const Comparison& comparison) {
+  constexpr std::size_t other_rows = 10;
+  std::vector<Cells> rows{cells_of(comparison.total, comparison)};
+  std::vector<Cells> later;
+  std::size_t others = 0;
+  for (const Change& change : comparison.changes) {
+    if (change.verdict == Verdict::regression || (change.after != change.before && ++others <= other_rows)) {
+      const bool leads = total_fell(comparison) && change.verdict == Verdict::improvement;
+      (leads ? rows : later).push_back(cells_of(change, comparison));
+    }
+  }
+  std::ranges::move(later, std::back_inserter(rows));
+  return rows;
+}
+
+// As "fell by 62.5%".
+std::string movement_of(const Change& total) {
+  const char* const verb = total.after < total.before ? "fell" : "rose";
+  if (total.before == 0) {
+    return verb;
+  }
+  return fmt::format("{} by {:.1f}%", verb, 100 * std::abs((total.after - total.before) / total.before));
+}
+
+std::string describe_total(const Comparison& comparison) {
+  const Change& total = comparison.total;
+  if (comparison.limits.normalize) {
+    return "The runs are scaled to equal totals, so only shares are compared.";
+  }
+  const analysis::QuantityFormat format(comparison.type.unit);
+  if (total.after == total.before) {
+    return fmt::format("The total stayed at {}.", format(rounded(total.before)));
+  }
+  return fmt::format("The total {}, from {} to {}{}.", movement_of(total), format(rounded(total.before)),
+                     format(rounded(total.after)), total.is_past_noise() ? "" : ", which is within noise");
+}
+
+std::string heading(const Comparison& comparison) {
+  return fmt::format(
+      "{}: {} before, {} after; {} compared", comparison.type.type.empty() ? "samples" : comparison.type.type,
+      base::counted(static_cast<std::int64_t>(comparison.runs_before), "run"), comparison.runs_after,
+      base::counted(static_cast<std::int64_t>(comparison.changes.size()) + 1, "row"));
+}
+
+std::string conclusion(const Comparison& comparison) {
+  const std::string limit =
+      fmt::format("past the limit of {:g}% and past noise", 100 * comparison.limits.max_increase);
+  if (const auto count = static_cast<std::int64_t>(comparison.regressions()); count > 0) {
+    if (!total_fell(comparison)) {
+      return fmt::format("FAIL: {} {}.", base::counted(count, "regression"), limit);
+    }
+    return fmt::format("{} total {}, but {} grew {}.", comparison.limits.is_gate ? "FAIL: the" : "The",
+                       movement_of(comparison.total), base::counted(count, "row"), limit);
+  }
+  if (comparison.shortage && comparison.shortage->is_too_noisy) {
+    return fmt::format("PASS: nothing grew {}, but the runs are too noisy to judge.", limit);
+  }
+  return fmt::format("PASS: nothing grew {}{}.", limit,
+                     comparison.shortage ? ", but there are too few samples to be sure" : "");
+}
+
+base::Style style_of(const Comparison& comparison) {
+  if (comparison.regressions() == 0) {
+    return comparison.shortage ? base::Style::yellow : base::Style::green;
+  }
+  return comparison.limits.is_gate || !total_fell(comparison) ? base::Style::red : base::Style::yellow;
+}
+
+std::string describe(const Shortage& shortage, const Comparison& comparison) {
+  if (shortage.is_too_noisy) {
+    return fmt::format(
+        "Too noisy to judge the total: its noise is far past the limit of {:g}%. Give more runs, or use a "
+        "quieter machine.",
+        100 * comparison.limits.max_increase);
+  }
+  std::string text = fmt::format(
+      "Too few samples: one side has {}, and telling {:g}% from noise takes about {}. ",
+      base::format_count(rounded(shortage.samples)), 100 * std::max(comparison.limits.max_increase, 0.01),
+      base::format_count(rounded(shortage.needed)));
+  if (shortage.samples <= 0) {
+    return text + "Run longer, and check that the workload does its work.";
+  }
+  text += fmt::format("Run {:.1f} times as long", std::ceil(10 * shortage.needed / shortage.samples) / 10);
+  if (shortage.run_ns > 0) {
+    text += " (about " + base::format_duration(rounded(shortage.run_ns)) + " a run)";
+  }
+  return text + (is_heap_type(comparison.type) ? ", give more runs, or record with --heap-interval exact."
+                                               : ", or give more runs.");
+}
+
+std::vector<std::string> remarks(const Comparison& comparison) {
+  std::vector<std::string> lines = comparison.notes;
+  if (comparison.shortage) {
+    lines.push_back(describe(*comparison.shortage, comparison));
+  }
+  if (comparison.regressions() > 0 && total_fell(comparison)) {
+    lines.push_back(fmt::format("What grew may have taken over work from what fell.{}",
+                                comparison.limits.is_gate ? " --by total judges the total alone." : ""));
+  } else if (comparison.regressions() > 0 && comparison.runs_before + comparison.runs_after == 2 &&
+             !is_heap_type(comparison.type) && !comparison.limits.noise) {
+    lines.emplace_back(
+        "One run a side cannot show how noisy the machine is. If it is shared, give three or more.");
+  }
+  return lines;
+}
+
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char letter : printable(text)) {
+    if (std::string_view("\\`*_[]<>|&~$#@!").find(letter) != std::string_view::npos) {
+      escaped += '\\';
+    }
+    escaped += letter;
+  }
+  return escaped;
+}
+
+// In a code span nothing is markup, nor a link or a mention. The table still splits at an unescaped bar.
+std::string markdown_code(std::string_view text) {
+  std::string fence = "`";
+  std::string escaped;
+  for (const char letter : printable(text)) {
+    if (letter == '|') {
+      escaped += escaped.ends_with('\\') ? " \\" : "\\";
+    }
+    escaped += letter;
+    if (escaped.ends_with(fence)) {
+      fence += '`';
+    }
+  }
+  const char* const gap = fence.size() > 1 || escaped.ends_with('\\') ? " " : "";
+  return escaped.empty() ? "" : fmt::format("{0}{1}{2}{1}{0}", fence, gap, escaped);
+}
+
+std::string change_as_json(const Change& change, const Comparison& comparison) {
+  return fmt::format(R"({{"by":{},"name":{},"unit":{},"before":{},"after":{},"noise":{},"verdict":{}}})",
+                     base::json_string(change.group), base::json_string(change.name),
+                     base::json_string(unit_of(change, comparison)), base::json_number(change.before),
+                     base::json_number(change.after), base::json_number(change.margin),
+                     base::json_string(verdict_name(change.verdict)));
+}
+
+}  // namespace
+
+void print_comparison(const Comparison& comparison, std::ostream& out) {
+  using base::Align;
+  out << base::styled(out, base::Style::bold, describe_total(comparison)) << '\n'
+      << printable(heading(comparison)) << '\n';
+  base::Table table({{"verdict", Align::left},
+                     {"before"},
+                     {"after"},
+                     {"change"},
+                     {"noise"},
+                     {"by", Align::left},
+                     {"name", Align::left}});
+  for (Cells& cells : shown_rows(comparison)) {
+    table.add_row(std::move(cells));
+  }
+  table.print(out, "  ");
+  for (const std::string& line : remarks(comparison)) {
+    out << printable(line) << '\n';
+  }
+  out << base::styled(out, style_of(comparison), conclusion(comparison)) << '\n';
+}
+
+void print_comparison_as_markdown(const Comparison& comparison, std::ostream& out) {
+  out << "**" << conclusion(comparison) << "**\n\n"
+      << describe_total(comparison) << "\n\n"
+      << markdown_text(heading(comparison)) << "\n\n"
+      << "| Verdict | Before | After | Change | Noise | By | Name |\n"
+      << "| --- | ---: | ---: | ---: | ---: | --- | --- |\n";
+  for (Cells& cells : shown_rows(comparison)) {
+    std::transform(cells.begin(), cells.end() - 1, cells.begin(), markdown_text);
+    cells.back() = markdown_code(cells.back());
+    out << "| " << base::join(cells, " | ") << " |\n";
+  }
+  for (const std::string& line : remarks(comparison)) {
+    out << '\n' << markdown_text(line) << '\n';
+  }
+}
+
+void print_comparison_as_json(const Comparison& comparison, std::ostream& out) {
+  constexpr int format_version = 1;
+  out << fmt::format(R"({{"version":{},"passed":{},"too_few_samples":{},"type":{},"max_increase":{},)"
+                     "\"runs_before\":{},\"runs_after\":{},\n\"notes\":[",
+                     format_version, comparison.regressions() == 0, comparison.shortage.has_value(),
+                     base::json_string(comparison.type.type),
+                     base::json_number(comparison.limits.max_increase), comparison.runs_before,
+                     comparison.runs_after);
+  base::Separator between_notes;
+  for (const std::string& line : remarks(comparison)) {
+    out << between_notes() << base::json_string(line);
+  }
+  out << "],\n\"rows\":[\n" << change_as_json(comparison.total, comparison);
+  for (const Change& change : comparison.changes) {
+    out << ",\n" << change_as_json(change, comparison);
+  }
+  out << "]}\n";
+}
+
+}  // namespace pprofkit::check

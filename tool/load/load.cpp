@@ -1,0 +1,298 @@
+#include "load/load.hpp"
+
+#include <pprofkit/profile/builder.hpp>
+#include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/file.hpp>
+#include <pprofkit/profile/filter.hpp>
+#include <pprofkit/profile/merge.hpp>
+#include <pprofkit/profile/text.hpp>
+#include <pprofkit/profile/units.hpp>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "base/format.hpp"
+#include "base/paths.hpp"
+#include "load/replaced_binaries.hpp"
+#include "load/sums.hpp"
+#include "load/trace_samples.hpp"
+#include "symbolize/symbolizer.hpp"
+#include "trace/reader.hpp"
+
+namespace pprofkit::load {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace profile;
+
+bool is_plain_file(const std::string& source) {
+  return source != "-" && base::is_file(source);
+}
+
+template <typename Action>
+auto naming_errors(const std::string& source, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(public_name(source) + ": " + error.what());
+  }
+}
+
+symbolize::SearchPaths search_paths(const Symbolization& symbolization) {
+  symbolize::SearchPaths paths = symbolize::SearchPaths::from_environment();
+  paths.binaries.insert(paths.binaries.begin(), symbolization.binary_folders.begin(),
+                        symbolization.binary_folders.end());
+  paths.debug_files.insert(paths.debug_files.begin(), symbolization.debug_folders.begin(),
+                           symbolization.debug_folders.end());
+  return paths;
+}
+
+bool names_nothing(const Profile& profile) {
+  return profile.functions.empty() && std::ranges::all_of(profile.mappings, [](const Mapping& mapping) {
+           return mapping.file == empty_string;
+         });
+}
+
+class Loader {
+ public:
+  explicit Loader(const LoadOptions& options)
+      : options_(options), symbolizer_(search_paths(options.symbolization)) {}
+
+  Profile load_all(const std::vector<std::string>& sources, const TimeRange& range) {
+    range_ = range;
+    Sum sum;
+    for (const std::string& source : sources) {
+      if (source != "-" && base::is_folder(source)) {
+        add_folder(source, sum);
+      } else {
+        add_file(source, sum);
+      }
+    }
+    if (sum.is_empty()) {
+      std::vector<std::string> names(sources.size());
+      std::ranges::transform(sources, names.begin(), public_name);
+      throw Error("no profile in " + base::join(names, ", ") +
+                  " falls between --since and --until; times are in UTC unless they end in an offset");
+    }
+    return sum.finish();
+  }
+
+  std::vector<std::string> take_warnings() { return std::move(warnings_); }
+
+ private:
+  void warn(const std::string& warning) {
+    if (std::ranges::find(warnings_, warning) == warnings_.end()) {
+      warnings_.push_back(warning);
+    }
+  }
+
+  void add_folder(const std::string& folder, Sum& sum) {
+    const FolderData data = find_data(folder, options_.mode, range_);
+    if (!data.is_continuous) {
+      add_file(data.files[0], sum);
+      return;
+    }
+    IntervalSum intervals(sum);
+    for (const fs::path& file : data.files) {
+      try {
+        add_file(file, intervals);
+      } catch (const Error&) {
+        if (is_plain_file(file)) {
+          throw;
+        }
+        warn(printable(file.string()) + " is left out: the recorder removed it while it was being read");
+      }
+    }
+    intervals.finish();
+  }
+
+  template <typename Target>
+  void add_file(const std::string& source, Target& sum) {
+    ParsedProfile parsed = parse(source);
+    if (!range_.overlaps(parsed.profile.time_nanos, parsed.profile.duration_nanos)) {
+      return;
+    }
+    for (const std::string& warning : parsed.warnings) {
+      warn(public_name(source) + ": " + warning);
+    }
+    symbolize(parsed, source);
+    naming_errors(source, [&] { sum.add(std::move(parsed.profile)); });
+  }
+
+  // A trace's clock is tied to the calendar only by the run.json beside it. 0 if unknown.
+  std::int64_t start_of(const trace::Trace& trace, const std::string& source) {
+    const std::optional<fs::path> file = find_run_file(source);
+    if (!file) {
+      return 0;
+    }
+    try {
+      const run::Run run = run::read_run(*file);
+      std::int64_t time = 0;
+      const bool overflows = __builtin_sub_overflow(trace.span.begin, run.start_ns, &time) ||
+                             __builtin_add_overflow(run.start_unix_ns, time, &time);
+      return overflows ? 0 : time;
+    } catch (const Error& error) {
+      warn(error.what());
+      return 0;
+    }
+  }
+
+  ParsedProfile parse(const std::string& source) {
+    if (is_plain_file(source) && trace::is_trace_file(source)) {
+      trace::Trace trace = trace::read_trace(source);
+      Profile profile = samples_of(trace);
+      profile.time_nanos = start_of(trace, source);
+      return {std::move(profile), std::move(trace.warnings)};
+    }
+    const std::string bytes = read_source(source, options_.fetching);
+    if (trace::is_trace(bytes)) {
+      trace::Trace trace = trace::parse_trace(bytes, public_name(source));
+      return {samples_of(trace), std::move(trace.warnings)};
+    }
+    return naming_errors(source, [&] { return parse_profile(bytes, options_.parsing); });
+  }
+
+  void symbolize(ParsedProfile& parsed, const std::string& source) {
+    const Symbolization& wanted = options_.symbolization;
+    std::vector<std::string> problems;
+    if (wanted.local) {
+      const fs::path main_binary = substitute_library(parsed.profile, options_.binary) ? "" : options_.binary;
+      for (const std::string& warning :
+           find_replaced_binaries(parsed, is_plain_file(source) ? source : "", main_binary)) {
+        warn(warning);
+      }
+      problems = symbolizer_.symbolize(parsed.profile, {.main_binary = main_binary, .force = wanted.force});
+    }
+    if (wanted.remote && is_url(source)) {
+      try {
+        symbolize_remotely(parsed.profile, source, options_.fetching);
+      } catch (const Error& error) {
+        problems.push_back("cannot get names from the server of " + public_name(source) + ": " +
+                           error.what());
+      }
+    }
+    const auto has_name = [](const Location& location) { return !location.lines.empty(); };
+    if (wanted.local && names_nothing(parsed.profile)) {
+      problems.push_back(public_name(source) +
+                         " has addresses but names no binary; give the program before the profile");
+    }
+    if (wanted.force || !std::ranges::all_of(parsed.profile.locations, has_name)) {
+      for (const std::string& problem : problems) {
+        warn(problem);
+      }
+    }
+  }
+
+  const LoadOptions& options_;
+  TimeRange range_;
+  symbolize::Symbolizer symbolizer_;
+  std::vector<std::string> warnings_;
+};
+
+void normalize(Profile& profile, const Profile& base) {
+  std::vector<double> factors(profile.sample_types.size(), 1);
+  for (std::size_t column = 0; column < factors.size(); ++column) {
+    const ValueType& type = profile.sample_types[column];
+    const auto total = static_cast<double>(profile.total(column));
+    if (const auto other = base.find_column(type.type); other && total != 0) {
+      factors[column] = static_cast<double>(base.total(*other)) / total *
+                        conversion_factor(base.sample_types[*other].unit, type.unit).value_or(1);
+    }
+  }
+  scale(profile, factors);
+}
+
+void label_as_base(Profile& profile) {
+  const Label mark = Builder(profile).text_label(base_label, "true");
+  std::vector<LabelSetId> marked(profile.label_sets.size());
+  for (LabelSetId id = 0; id < marked.size(); ++id) {
+    std::vector<Label> labels(profile.label_sets[id].begin(), profile.label_sets[id].end());
+    std::erase_if(labels, [&](const Label& label) { return label.key == mark.key; });
+    labels.push_back(mark);
+    marked[id] = profile.label_sets.intern(labels);
+  }
+  for (std::size_t index = 0; index < profile.samples.size(); ++index) {
+    profile.samples.set_labels(index, marked[profile.samples[index].labels]);
+  }
+}
+
+bool is_read_from(const fs::path& file, const fs::path& input) {
+  std::error_code ignored;
+  if (!base::is_folder(input)) {
+    return fs::equivalent(input, file, ignored);
+  }
+  const bool is_data =
+      file.extension() == ".pprof" || file.extension() == ".pftrace" || file.filename() == "run.json";
+  const fs::path folder = fs::canonical(file, ignored).parent_path();
+  return is_data &&
+         (fs::equivalent(input, folder, ignored) || fs::equivalent(input, folder.parent_path(), ignored));
+}
+
+}  // namespace
+
+Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions& options) {
+  Loader loader(options);
+  Profile profile = loader.load_all(sources, options.range);
+  if (!options.bases.empty()) {
+    // The range picks the profile out of a continuous folder; it would leave nothing of an earlier base.
+    Profile base = loader.load_all(options.bases, {});
+    if (options.is_diff_base) {
+      label_as_base(base);
+    }
+    if (options.normalize) {
+      normalize(profile, base);
+    }
+    profile = naming_errors(options.bases[0], [&] { return subtract(profile, base); });
+  }
+  if (options.symbolization.names) {
+    symbolize::rename_functions(profile, *options.symbolization.names);
+  }
+  naming_errors(sources[0], [&] { apply_drop_frames(profile); });
+  return {std::move(profile), loader.take_warnings()};
+}
+
+void refuse_to_overwrite_input(const fs::path& output, std::vector<std::string> sources,
+                               const LoadOptions& loading) {
+  if (output == "-" || !base::is_file(output)) {
+    return;
+  }
+  sources.insert(sources.end(), loading.bases.begin(), loading.bases.end());
+  sources.push_back(loading.binary);
+  for (const std::string& input : sources) {
+    if (is_read_from(output, input)) {
+      throw Error("the output would replace the input " + printable(output.string()) +
+                  "; give -o another name");
+    }
+  }
+}
+
+std::string read_source(const std::string& source, const FetchOptions& fetching) {
+  if (is_url(source)) {
+    return naming_errors(source, [&] { return fetch(source, fetching); });
+  }
+  return source == "-" ? read_standard_input() : read_file(source);
+}
+
+std::string public_name(const std::string& source) {
+  if (source == "-") {
+    return "standard input";
+  }
+  return printable(is_url(source) ? public_url(source) : source);
+}
+
+fs::path take_binary(std::vector<std::string>& arguments) {
+  if (arguments.size() < 2 || !is_plain_file(arguments[0])) {
+    return {};
+  }
+  std::array<char, 4> magic{};
+  std::ifstream(arguments[0], std::ios::binary).read(magic.data(), magic.size());
+  if (std::string_view(magic.data(), magic.size()) != "\177ELF") {
+    return {};
+  }
+  fs::path binary = arguments[0];
+  arguments.erase(arguments.begin());
+  return binary;
+}
+
+}  // namespace pprofkit::load

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <pprofkit/profile/parse.hpp>
+#include <pprofkit/profile/profile.hpp>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "load/fetch.hpp"
+#include "load/folder.hpp"
+#include "symbolize/names.hpp"
+
+namespace pprofkit::load {
+
+// Marks the base's samples, whose values are negated, in a comparison with diff_base.
+inline constexpr std::string_view base_label = "pprof::base";
+
+struct Symbolization {
+  bool local = true;   // From binaries on this machine.
+  bool remote = true;  // From the server that a profile came from.
+  bool force = false;  // Even what already has names.
+  std::optional<symbolize::NameStyle> names = symbolize::NameStyle::brief;  // Unset: as in the profile.
+  std::vector<std::filesystem::path> binary_folders;
+  std::vector<std::filesystem::path> debug_folders;
+};
+
+struct LoadOptions {
+  std::filesystem::path binary;   // The main program, if it is not at the path in the profile.
+  std::optional<run::Mode> mode;  // Which data of a folder.
+  TimeRange range;
+  Symbolization symbolization;
+  profile::ParseOptions parsing;
+  FetchOptions fetching;
+
+  std::vector<std::string> bases;  // Sources to subtract.
+  bool is_diff_base = false;       // Label the bases' samples, so that percentages are of their total.
+  bool normalize = false;          // First scale the profile to the bases' totals.
+};
+
+struct Loaded {
+  profile::Profile profile;
+  std::vector<std::string> warnings;
+};
+
+// Reads, symbolizes and merges profiles. A source is a file in any format, a run folder, a continuous folder,
+// an http(s) URL, or "-" for standard input; a trace gives its CPU samples. Throws Error, naming the source.
+Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions& options = {});
+
+// As pprof does, takes a first argument that is a program rather than a profile off the list, and returns it.
+std::filesystem::path take_binary(std::vector<std::string>& arguments);
+
+// Throws Error if `output` is one of the sources, the bases or the binary, or the data in such a folder.
+void refuse_to_overwrite_input(const std::filesystem::path& output, std::vector<std::string> sources,
+                               const LoadOptions& loading);
+
+// The bytes of a file, a URL or standard input.
+std::string read_source(const std::string& source, const FetchOptions& fetching);
+
+// What to call a source in a message: printable, and without a URL's password or parameters.
+std::string public_name(const std::string& source);
+
+}  // namespace pprofkit::load

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <functional>
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include "base/format.hpp"
+#include "base/table.hpp"
+#include "base/terminal.hpp"
+#include "report/summary.hpp"
+
+namespace pprofkit::report {
+namespace {
+
+using namespace run;
+using base::Align;
+using base::format_bytes;
+using base::format_count;
+using base::format_duration;
+
+template <typename Row>
+struct Field {
+  base::Column column;
+  std::function<std::string(const Row&)> cell;  // A column of empty cells is left out.
+};
+
+template <typename Row, typename Cost>
+void print_rows(std::ostream& out, const char* title, std::vector<Row> rows, std::size_t max_rows, Cost cost,
+                std::vector<Field<Row>> fields) {
+  if (rows.empty()) {
+    return;
+  }
+  std::ranges::stable_sort(rows, std::greater(), cost);
+  const std::size_t left_out = rows.size() - std::min(rows.size(), max_rows);
+  rows.resize(rows.size() - left_out);
+  std::erase_if(fields, [&](const Field<Row>& field) {
+    return std::ranges::all_of(rows, [&](const Row& row) { return field.cell(row).empty(); });
+  });
+  std::vector<base::Column> columns(fields.size());
+  std::ranges::transform(fields, columns.begin(), &Field<Row>::column);
+  base::Table table(std::move(columns));
+  for (const Row& row : rows) {
+    std::vector<std::string> cells(fields.size());
+    std::ranges::transform(fields, cells.begin(), [&](const Field<Row>& field) { return field.cell(row); });
+    table.add_row(std::move(cells));
+  }
+  out << base::styled(out, base::Style::bold, title) << '\n';
+  table.print(out, "  ");
+  if (left_out > 0) {
+    out << fmt::format("  and {} more in run.json\n", format_count(static_cast<std::int64_t>(left_out)));
+  }
+}
+
+std::string bytes_if_any(std::int64_t bytes) {
+  return bytes == 0 ? "" : format_bytes(bytes);
+}
+
+std::string count_if_any(std::int64_t count) {
+  return count == 0 ? "" : format_count(count);
+}
+
+std::string count_if_known(const std::optional<std::int64_t>& count) {
+  return count ? format_count(*count) : "";
+}
+
+struct NamedInstance : TaskInstance {
+  std::string name;
+};
+
+std::string name_with_labels(const NamedInstance& task) {
+  std::string text = task.name;
+  for (const auto& [key, value] : task.labels) {
+    text += key == "task" ? "" : fmt::format(" {}={}", key, value);
+  }
+  return text;
+}
+
+}  // namespace
+
+void print_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
+  print_rows(out, "Tasks", run.tasks, max_rows, [](const Task& task) { return task.cpu_ns.total; },
+             {{{"count"}, [](const Task& task) { return format_count(task.count); }},
+              {{"cpu total"}, [](const Task& task) { return format_duration(task.cpu_ns.total); }},
+              {{"cpu p50"}, [](const Task& task) { return format_duration(task.cpu_ns.p50); }},
+              {{"cpu p99"}, [](const Task& task) { return format_duration(task.cpu_ns.p99); }},
+              {{"cpu max"}, [](const Task& task) { return format_duration(task.cpu_ns.max); }},
+              {{"wall p50"}, [](const Task& task) { return format_duration(task.wall_ns.p50); }},
+              {{"wall p99"}, [](const Task& task) { return format_duration(task.wall_ns.p99); }},
+              {{"wall max"}, [](const Task& task) { return format_duration(task.wall_ns.max); }},
+              {{"allocated"}, [](const Task& task) { return bytes_if_any(task.allocated_bytes.total); }},
+              {{"task", Align::left}, &Task::name}});
+}
+
+void print_slowest_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
+  std::vector<NamedInstance> instances;
+  for (const Task& task : run.tasks) {
+    for (const TaskInstance& instance : task.slowest) {
+      instances.push_back({instance, task.name});
+    }
+  }
+  print_rows(out, "Slowest tasks", std::move(instances), max_rows, &NamedInstance::wall_ns,
+             {{{"wall"}, [](const TaskInstance& task) { return format_duration(task.wall_ns); }},
+              {{"cpu"}, [](const TaskInstance& task) { return format_duration(task.cpu_ns); }},
+              {{"allocated"}, [](const TaskInstance& task) { return bytes_if_any(task.allocated_bytes); }},
+              {{"started at"},
+               [&](const TaskInstance& task) { return format_duration(task.start_ns - run.start_ns); }},
+              {{"task", Align::left}, name_with_labels}});
+}
+
+void print_states(const Run& run, std::ostream& out, std::size_t max_rows) {
+  print_rows(out, "States", run.states, max_rows, &State::cpu_ns,
+             {{{"entries"}, [](const State& state) { return format_count(state.entries); }},
+              {{"cpu"}, [](const State& state) { return format_duration(state.cpu_ns); }},
+              {{"wall"}, [](const State& state) { return format_duration(state.wall_ns); }},
+              {{"allocated"}, [](const State& state) { return bytes_if_any(state.allocated_bytes); }},
+              {{"faults"}, [](const State& state) { return count_if_any(state.page_faults); }},
+              {{"switches"}, [](const State& state) { return count_if_any(state.context_switches); }},
+              {{"cycles"}, [](const State& state) { return count_if_known(state.cycles); }},
+              {{"instructions"}, [](const State& state) { return count_if_known(state.instructions); }},
+              {{"cache misses"}, [](const State& state) { return count_if_known(state.cache_misses); }},
+              {{"state", Align::left}, [](const State& state) { return state.key + "=" + state.value; }}});
+}
+
+void print_probes(const Run& run, std::ostream& out, std::size_t max_rows) {
+  const auto place = [](const Probe& probe) {
+    const std::string file = std::filesystem::path(probe.file).filename();
+    return file.empty() ? "" : fmt::format("{}:{}", file, probe.line);
+  };
+  print_rows(
+      out, "Probes", run.probes, max_rows, &Probe::hits,
+      {{{"hits"}, [](const Probe& probe) { return format_count(probe.hits); }},
+       {{"slices"}, [](const Probe& probe) { return count_if_any(probe.slices); }},
+       {{"dropped"}, [](const Probe& probe) { return count_if_any(probe.dropped); }},
+       {{"kind", Align::left},
+        [](const Probe& probe) { return probe.key.empty() ? probe.kind : probe.kind + " " + probe.key; }},
+       {{"name", Align::left}, &Probe::name},
+       {{"at", Align::left}, place}});
+}
+
+}  // namespace pprofkit::report

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <limits>
+
+#include "run/run.hpp"
+
+// A Run as text. A part with nothing to say prints nothing.
+namespace pprofkit::report {
+
+// Totals, the first rows of each table, throttled probes, skipped functions, facts and warnings.
+void print_summary(const run::Run& run, std::ostream& out);
+
+inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
+
+// Each is sorted by cost, and says how many rows it leaves out.
+void print_tasks(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
+void print_slowest_tasks(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
+void print_states(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
+void print_probes(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
+
+}  // namespace pprofkit::report
