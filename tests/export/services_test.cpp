@@ -326,7 +326,7 @@ TEST_F(Services, IntervalsLeaveNoGapAndAddUpToTheWholeRunThroughAnOutage) {
       end = interval.time_nanos + interval.duration_nanos;
       sum += interval.total(1);
     }
-    EXPECT_EQ(sum, profile::read_pprof(out_ / run::data_file_name(mode)).total(1)) << type;
+    EXPECT_EQ(sum, profile::read_pprof(out_ / run::info(mode).file).total(1)) << type;
     EXPECT_EQ(server.total(type), sum) << type;
   }
   const std::int64_t rounds = std::stoll(result.output);

@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "base/format.hpp"
-#include "load/folder.hpp"
+#include "load/time.hpp"
 #include "load/trace_samples.hpp"
 #include "report/chrome_format.hpp"
 #include "report/formats.hpp"

@@ -37,7 +37,7 @@ class Check : public ReportTest {
 
   void save_run(const std::string& name, std::int64_t calls, std::int64_t mean_ns,
                 run::Mode mode = run::Mode::cpu) const {
-    save(name + "/" + std::string(run::data_file_name(mode)), example(2500, 50'000));
+    save(name + "/" + std::string(run::info(mode).file), example(2500, 50'000));
     run::write_run({.totals = {.process_cpu_ns = 1'000'000'000},
                     .tasks = {{.name = "Get",
                                .count = calls,

@@ -1,6 +1,6 @@
 #include <pprofkit/profile/gzip.hpp>
 
-#include "load/folder.hpp"
+#include "load/time.hpp"
 #include "report/reports.hpp"
 #include "run/continuous.hpp"
 #include "trace/sample_trace.hpp"

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <numeric>
 
 #include <gmock/gmock.h>
 #include <pprofkit/profile/builder.hpp>
@@ -69,11 +70,49 @@ class ViewCommand : public testing::Test {
   std::optional<base::Process> server;
 };
 
-TEST(ViewerTables, OwnCodeIsWhatNoSystemBinaryOrHeaderHolds) {
-  EXPECT_TRUE(viewer::is_own_code("parse", "/src/parse.cpp", "/build/app"));
-  EXPECT_FALSE(viewer::is_own_code("min", "/usr/include/c++/12/bits/stl_algo.h", "/build/app"));
-  EXPECT_FALSE(viewer::is_own_code("malloc", "", "/usr/lib/libc.so.6"));
-  EXPECT_FALSE(viewer::is_own_code("[linux-vdso.so.1]", "", "linux-vdso.so.1"));
+// The continuous recording has two intervals with one sample each. Its cpu.pprof has three.
+class ViewAndReport : public testing::Test {
+ protected:
+  static constexpr std::int64_t hour = 3'600'000'000'000;
+
+  void SetUp() override {
+    for (const std::int64_t start : {hour, 2 * hour}) {
+      write_profile_naming({"a.cpp"}, folder / run::interval_file_name(run::Mode::cpu, start));
+    }
+    write_profile_naming({"a.cpp", "b.cpp", "c.cpp"}, folder / "cpu.pprof");
+  }
+
+  void expect_total(std::int64_t total, const load::LoadOptions& loading = {}) const {
+    const auto sum = [](const viewer::SampleSet& set) {
+      return std::reduce(set.values.begin(), set.values.end());
+    };
+    EXPECT_EQ(load::load_profiles({folder.path()}, loading).profile.total(0), total);
+    EXPECT_EQ(sum(viewer::load_document({{folder.path()}, loading}).profiles.at(0)), total);
+    EXPECT_EQ(sum(viewer::load_document({{folder.path(), folder.path()}, loading}).profiles.at(0)),
+              2 * total);
+  }
+
+  test::TempFolder folder;
+};
+
+TEST_F(ViewAndReport, PickTheSameDataOfAFolder) {
+  run::write_run({.start_unix_ns = hour}, folder / "run.json");
+  expect_total(20);
+  EXPECT_EQ(
+      viewer::load_document({{folder / "cpu.pprof"}, {.bases = {folder.path()}}}).base.at(0).values.at(0),
+      20);
+  run::write_run({.start_unix_ns = 3 * hour}, folder / "run.json");
+  expect_total(30);
+  expect_total(50, {.range = {.until = 4 * hour}});
+}
+
+TEST_F(ViewAndReport, NameADamagedRunFile) {
+  const std::string file = folder.write("run.json", "{\"format_version\": 1, ");
+  expect_total(20);
+  EXPECT_THAT(viewer::load_document({{folder.path()}}).warnings, testing::Contains(HasSubstr(file)));
+  for (const fs::path& source : {folder.path(), folder / "cpu.pprof"}) {
+    EXPECT_THAT(base::run_process({{test::pprofkit_program(), "report", source}}).errors, HasSubstr(file));
+  }
 }
 
 TEST_F(ViewCommand, WithNoTerminalSavesTheReportAndPrintsItsPath) {

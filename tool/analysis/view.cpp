@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "analysis/standard_library.hpp"
+#include "analysis/own_code.hpp"
 #include "base/format.hpp"
 #include "load/load.hpp"
 

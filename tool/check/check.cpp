@@ -11,6 +11,7 @@
 
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
+#include "run/facts.hpp"
 
 namespace pprofkit::check {
 namespace {
@@ -19,13 +20,6 @@ constexpr const char* task_label = "task";
 
 std::string label_group(const std::string& key) {
   return "label " + key;
-}
-
-run::Mode mode_of(const analysis::View& view) {
-  if (is_heap_type(view.type())) {
-    return run::Mode::mem;
-  }
-  return view.profile.find_column("wall") ? run::Mode::wall : run::Mode::cpu;
 }
 
 // A run that ended early costs less, which must not pass for an improvement.
@@ -56,13 +50,13 @@ class RunReader {
     // Or a caller could be taken for a signal handler in one run only, and seem new in the other.
     loading_.parsing.keep_callers = true;
     if (!loading_.mode) {
-      loading_.mode = load::mode_of_sample_type(request.options.sample_index);
+      loading_.mode = load::mode_for(request.options.sample_index);
     }
     if (!loading_.mode && base::is_folder(request.after[0])) {
-      loading_.mode = load::find_data(request.after[0], std::nullopt).mode;
+      loading_.mode = run::RunFolder(request.after[0]).find(std::nullopt).mode;
     }
     const auto has_run_file = [&](const std::string& source) {
-      return load::find_run_file(source, loading_.mode).has_value();
+      return run::find_run_file(source, loading_.mode).has_value();
     };
     has_meters_ = std::ranges::all_of(request.before, has_run_file) &&
                   std::ranges::all_of(request.after, has_run_file) &&
@@ -81,7 +75,7 @@ class RunReader {
   std::vector<Measurement> read(const std::vector<std::string>& sources) {
     std::vector<Measurement> runs;
     for (const std::string& source : sources) {
-      const auto run_file = load::find_run_file(source, loading_.mode);
+      const auto run_file = run::find_run_file(source, loading_.mode);
       const run::Run run = run_file ? run::read_run(*run_file) : run::Run{};
       check_ending(source, run);
       const bool needs_samples =
@@ -89,6 +83,9 @@ class RunReader {
       run::Mode mode = run::Mode::cpu;
       Measurement& measurement =
           runs.emplace_back(needs_samples ? measure_profile(source, mode) : Measurement{});
+      for (const std::string& text : run::caveats(run, mode)) {
+        base::print_warning(load::public_name(source) + ": " + text);
+      }
       if (!has_meters_) {
         continue;
       }
@@ -138,7 +135,7 @@ class RunReader {
       base::print_warning(load::public_name(source) + ": " + warning);
     }
     some_sample_passed_ = some_sample_passed_ || !view.profile.samples.empty();
-    mode = mode_of(view);
+    mode = run::mode_of(view.profile).value_or(run::Mode::cpu);
 
     const Measurer measurer(view);
     Measurement measurement{view.type(), measurer.is_sampled(),

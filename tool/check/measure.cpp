@@ -7,7 +7,6 @@
 
 #include "analysis/frames.hpp"
 #include "check/distributions.hpp"
-#include "load/folder.hpp"
 
 namespace pprofkit::check {
 namespace {
@@ -36,13 +35,9 @@ std::optional<std::size_t> find_count_column(const analysis::View& view) {
 
 }  // namespace
 
-bool is_heap_type(const profile::ValueType& type) {
-  return load::mode_of_sample_type(type.type) == run::Mode::mem;
-}
-
 Measurer::Measurer(const analysis::View& view)
     : view_(view),
-      is_heap_(is_heap_type(view.type())),
+      is_heap_(run::describe_sample_type(view.type().type).mode == run::Mode::mem),
       count_column_(is_heap_ ? heap_partner(view, "objects") : find_count_column(view)),
       bytes_column_(heap_partner(view, "space")),
       period_(

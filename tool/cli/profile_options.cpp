@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "load/time.hpp"
+
 namespace pprofkit::cli {
 namespace {
 
@@ -55,15 +57,10 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
       list, "Input",
       {{.name = "mode",
         .value_name = "MODE",
-        .help = "Which data of a folder: cpu, mem, wall or trace. By default the first that is there.",
-        .target =
-            [&loading](const std::string& text) {
-              loading.mode = run::parse_mode(text);
-              if (!loading.mode) {
-                throw Error("expected cpu, mem, wall or trace, but found \"" + text + "\"");
-              }
-            },
-        .choices = {"cpu", "mem", "wall", "trace"}},
+        .help = "Which data of a folder. By default the first that is there of " +
+                base::join(run::mode_names(), ", ") + ".",
+        .target = [&loading](const std::string& text) { loading.mode = run::parse_mode(text); },
+        .choices = run::mode_names()},
        {.name = "since",
         .value_name = "TIME",
         .help = "Leave out the profiles of a continuous folder that end before this: 2026-12-25T07:30:00Z, "
@@ -112,19 +109,19 @@ void add_sample_type_options(std::vector<Option>& list, analysis::Options& optio
                              .value_name = "TYPE",
                              .help = "The sample type to use, by name or by position from 0.",
                              .target = &options.sample_index}};
-  const std::vector<std::pair<std::string, std::string>> shorthands{
-      {"alloc_space", "Bytes ever allocated."},
-      {"alloc_objects", "Objects ever allocated."},
-      {"inuse_space", "Bytes not yet freed."},
-      {"inuse_objects", "Objects not yet freed."},
-      {"peak_space", "Bytes at the peak."},
-      {"contentions", "Times a lock was waited for."},
-      {"total_delay", "Time spent waiting for locks."}};
-  for (const auto& [name, help] : shorthands) {
-    const std::string type = name == "total_delay" ? "delay" : name;
-    group.push_back(
-        {.name = name, .help = help, .target = [&options, type] { options.sample_index = type; }});
+  const auto add_flag = [&](std::string_view flag, std::string_view type, std::string_view help) {
+    group.push_back({.name = std::string(flag), .help = std::string(help), .target = [&options, type] {
+                       options.sample_index = type;
+                     }});
+  };
+  for (const run::SampleType& type : run::all_sample_types) {
+    if (!type.flag_help.empty()) {
+      add_flag(type.name, type.name, type.flag_help);
+    }
   }
+  // For Go's and gperftools' contention profiles.
+  add_flag("contentions", "contentions", "Times a lock was waited for.");
+  add_flag("total_delay", "delay", "Time spent waiting for locks.");
   append_group(list, "Sample type", std::move(group));
 }
 

@@ -19,14 +19,9 @@ std::vector<run::Mode> parse_modes(const std::string& text) {
   std::vector<run::Mode> modes;
   for (const std::string& part : base::split(text, ',')) {
     const std::string_view name = base::trim(part);
-    const std::optional<run::Mode> mode = run::parse_mode(name);
     // "off" is for the runtime: a recorder that is asked to run beats it.
-    if (!mode && !name.empty() && name != "off") {
-      throw Error("'" + part +
-                  "' is not a mode. Choose among cpu, mem, trace and wall, with commas between.");
-    }
-    if (mode && std::ranges::find(modes, *mode) == modes.end()) {
-      modes.push_back(*mode);
+    if (!name.empty() && name != "off" && std::ranges::count(modes, run::parse_mode(name)) == 0) {
+      modes.push_back(run::parse_mode(name));
     }
   }
   return modes;
@@ -49,11 +44,11 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
       {.name = "mode",
        .short_name = 'm',
        .value_name = "MODES",
-       .help = "Any of cpu, mem, trace and wall, with commas between. Default: cpu, and mem too with "
-               "--listen, --every or --push.",
+       .help = "Any of " + base::join(run::mode_names(), ", ") +
+               ", with commas between. Default: cpu, and mem too with --listen, --every or --push.",
        .environment = "PPROFKIT_MODE",
        .target = [&](const std::string& text) { options.modes = parse_modes(text); },
-       .choices = {"cpu", "mem", "trace", "wall"}},
+       .choices = run::mode_names()},
       {.name = "output",
        .short_name = 'o',
        .value_name = "DIR",

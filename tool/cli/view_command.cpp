@@ -25,7 +25,7 @@ struct ViewArguments {
 // Only a folder's own report is called report.html, so that viewing one file never replaces it.
 fs::path default_output(const std::vector<std::string>& sources) {
   if (sources.size() == 1 && base::is_folder(sources[0])) {
-    return fs::path(sources[0]) / "report.html";
+    return run::RunFolder(sources[0]).page_file();
   }
   const bool is_file = sources.size() == 1 && base::is_file(sources[0]);
   return (is_file ? fs::path(sources[0]).filename().string() : "pprofkit") + ".html";

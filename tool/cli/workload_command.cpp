@@ -25,16 +25,12 @@ int run_workload(WorkloadArguments& arguments) {
   if (action == actions.end()) {
     throw UsageError("'" + arguments.operands.front() + "' is not run, view, diff, baseline or check");
   }
-  const std::optional<run::Mode> mode = run::parse_mode(arguments.mode);
-  if (!mode) {
-    throw UsageError("--mode: '" + arguments.mode + "' is not cpu, mem, trace or wall");
-  }
   if (arguments.plan.empty() || arguments.request.runs < 1) {
     throw UsageError("a --plan and at least one run are needed");
   }
 
   workload::Request& request = arguments.request;
-  request.mode = *mode;
+  request.mode = run::parse_mode(arguments.mode);
   request.plan = workload::read_plan(arguments.plan);
   request.check_arguments.assign(arguments.operands.begin() + 1, arguments.operands.end());
   return action->second(request);

@@ -16,7 +16,7 @@
 #include "base/format.hpp"
 #include "base/process.hpp"
 #include "doctor/packages.hpp"
-#include "run/run.hpp"
+#include "run/folder.hpp"
 
 namespace pprofkit::doctor {
 namespace {
@@ -83,7 +83,7 @@ Finding trial_recording() {
   const base::ProcessResult result =
       try_running({base::own_executable(), "record", "--quiet", "--mode", "cpu", "-o", folder, "--",
                    "/bin/sh", "-c", "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"});
-  const fs::path file = fs::path(folder) / "run.json";
+  const fs::path file = run::RunFolder(folder).run_file();
   const std::int64_t samples = fs::exists(file) ? run::read_run(file).totals.cpu_samples : 0;
   fs::remove_all(folder);
   if (result.status == 0 && samples > 0) {

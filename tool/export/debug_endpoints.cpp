@@ -1,5 +1,6 @@
 #include "export/debug_endpoints.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -124,14 +125,14 @@ net::HttpResponse DebugEndpoints::route(const net::HttpRequest& request, const s
   if (name.empty()) {
     return {.content_type = "text/html; charset=utf-8", .body = index_page(recording_)};
   }
-  if (name == "profile" || name == "wall") {
-    return sampled_profile(request, name == "wall" ? Mode::wall : Mode::cpu, name);
-  }
-  if (name == "heap" || name == "allocs") {
-    return heap_profile(request, name);
-  }
-  if (name == "trace") {
-    return trace(request);
+  if (const auto endpoint = std::ranges::find(run::all_endpoints, name, &run::Endpoint::name);
+      endpoint != run::all_endpoints.end()) {
+    require(endpoint->mode);
+    if (endpoint->mode == Mode::trace) {
+      return trace(request);
+    }
+    return endpoint->mode == Mode::mem ? heap_profile(request, *endpoint)
+                                       : sampled_profile(request, endpoint->mode, name);
   }
   if (name == "cmdline") {
     return {.body = base::join(recording_.command(), std::string_view("\0", 1))};
@@ -169,15 +170,15 @@ void DebugEndpoints::wait(const net::HttpRequest& request, std::chrono::nanoseco
 
 net::HttpResponse DebugEndpoints::sampled_profile(const net::HttpRequest& request, Mode mode,
                                                   const std::string& name) {
-  require(mode);
   const std::chrono::seconds time(seconds_of(request, longest_profile_seconds));
   const auto window = recording_.open_profile_window(mode);
   wait(request, time == 0s ? 30s : time);
   return attachment(name, profile::encode_pprof(window->take()));
 }
 
-net::HttpResponse DebugEndpoints::heap_profile(const net::HttpRequest& request, const std::string& name) {
-  require(Mode::mem);
+net::HttpResponse DebugEndpoints::heap_profile(const net::HttpRequest& request,
+                                               const run::Endpoint& endpoint) {
+  const std::string name(endpoint.name);
   const std::chrono::seconds time(seconds_of(request, longest_profile_seconds));
   const bool wants_text = !request.parameters.get("debug").empty() && request.parameters.get("debug") != "0";
   if (time == 0s && !request.parameters.get("seconds").empty()) {
@@ -198,16 +199,15 @@ net::HttpResponse DebugEndpoints::heap_profile(const net::HttpRequest& request, 
     heap.duration_nanos = std::chrono::nanoseconds(base::Clock::now() - start).count();
     profile::mark_as_differences(heap);
   }
-  heap.default_sample_type = name == "allocs" ? "alloc_space" : "inuse_space";
+  heap.default_sample_type = endpoint.sample_type;
   return attachment(time == 0s ? name : name + "-delta", profile::encode_pprof(heap));
 }
 
 net::HttpResponse DebugEndpoints::trace(const net::HttpRequest& request) {
-  require(Mode::trace);
   const std::chrono::duration<double> time(seconds_of(request, longest_trace_seconds));
   const auto window = recording_.open_trace_window();
   wait(request, time == 0s ? 1s : std::chrono::ceil<std::chrono::nanoseconds>(time));
-  return attachment("trace.pftrace", window->finish());
+  return attachment(std::string(run::info(Mode::trace).file), window->finish());
 }
 
 net::HttpResponse DebugEndpoints::symbols(const net::HttpRequest& request) {

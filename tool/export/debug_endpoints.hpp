@@ -29,7 +29,7 @@ class DebugEndpoints final : public record::Service {
   void wait(const net::HttpRequest& request, std::chrono::nanoseconds time);
 
   net::HttpResponse sampled_profile(const net::HttpRequest& request, run::Mode mode, const std::string& name);
-  net::HttpResponse heap_profile(const net::HttpRequest& request, const std::string& name);
+  net::HttpResponse heap_profile(const net::HttpRequest& request, const run::Endpoint& endpoint);
   net::HttpResponse trace(const net::HttpRequest& request);
   net::HttpResponse symbols(const net::HttpRequest& request);
 

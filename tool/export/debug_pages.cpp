@@ -8,27 +8,6 @@
 namespace pprofkit::exports {
 namespace {
 
-using run::Mode;
-
-struct Entry {
-  std::string_view name;
-  std::string_view query;
-  std::optional<Mode> mode;
-  std::string_view help;
-};
-
-constexpr std::array<Entry, 7> entries{{
-    {"profile", "?seconds=30", Mode::cpu, "CPU profile of the next <code>seconds</code> (30)."},
-    {"wall", "?seconds=30", Mode::wall,
-     "Where threads run and wait during the next <code>seconds</code> (30)."},
-    {"heap", "?debug=1", Mode::mem, "Memory in use; with <code>seconds</code>, its change over that time."},
-    {"allocs", "?debug=1", Mode::mem,
-     "All allocations so far; with <code>seconds</code>, those during that time."},
-    {"trace", "?seconds=1", Mode::trace, "Perfetto trace of the next <code>seconds</code> (1)."},
-    {"cmdline", "", std::nullopt, "The program's arguments, separated by NUL."},
-    {"symbol", "", std::nullopt, "The names of addresses, given as <code>0x1234+0x5678</code>."},
-}};
-
 std::string heap_counts(std::span<const std::int64_t> values) {
   return fmt::format("{}: {} [{}: {}] @", values[2], values[3], values[0], values[1]);
 }
@@ -37,12 +16,13 @@ std::string heap_counts(std::span<const std::int64_t> values) {
 
 std::string index_page(const record::LiveRecording& recording) {
   std::string rows;
-  for (const Entry& entry : entries) {
-    if (!entry.mode || recording.records(*entry.mode)) {
-      rows += fmt::format("<tr><td><a href=\"{0}{1}\">{0}</a><td>{2}\n", entry.name, entry.query, entry.help);
+  for (const run::Endpoint& entry : run::all_endpoints) {
+    if (recording.records(entry.mode)) {
+      rows += fmt::format("<tr><td><a href=\"{0}{1}\">{0}</a><td>{2}\n", entry.name, entry.example_query,
+                          entry.help_html);
     } else {
       rows += fmt::format("<tr><td>{}<td>Off: needs the mode <code>{}</code>.\n", entry.name,
-                          run::mode_name(*entry.mode));
+                          run::mode_name(entry.mode));
     }
   }
   return fmt::format(R"(<!doctype html>
@@ -52,7 +32,9 @@ std::string index_page(const record::LiveRecording& recording) {
 <style>:root {{ color-scheme: light dark; font-family: system-ui }} td {{ padding: 0.2em 2em 0.2em 0 }}</style>
 <h1>/debug/pprof/</h1>
 <table>
-{}</table>
+{}<tr><td><a href="cmdline">cmdline</a><td>The program's arguments, separated by NUL.
+<tr><td><a href="symbol">symbol</a><td>The names of addresses, given as <code>0x1234+0x5678</code>.
+</table>
 <p>Open a download with <code>pprofkit view FILE</code>, or give its URL to <code>pprof</code>.
 </html>
 )",

@@ -12,8 +12,10 @@ namespace pprofkit::exports {
 inline profile::Profile heap_snapshot(record::LiveRecording& recording) {
   profile::Profile heap = recording.heap_profile();
   std::vector<std::size_t> columns;
-  for (const char* type : {"alloc_objects", "alloc_space", "inuse_objects", "inuse_space"}) {
-    columns.push_back(heap.find_column(type).value());
+  for (std::size_t column = 0; column < heap.sample_types.size(); ++column) {
+    if (run::describe_sample_type(heap.sample_types[column].type).kind != run::Kind::peak) {
+      columns.push_back(column);
+    }
   }
   profile::select_columns(heap, columns);
   return heap;

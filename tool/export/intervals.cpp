@@ -86,13 +86,11 @@ class IntervalService final : public record::Service {
 
  private:
   void open_windows() {
-    for (const Mode mode : {Mode::cpu, Mode::wall}) {
-      if (recording_.records(mode)) {
-        windows_[mode] = recording_.open_profile_window(mode);
+    for (const run::ModeInfo& each : run::all_modes) {
+      if (each.is_profile() && recording_.records(each.mode)) {
+        windows_[each.mode] = each.mode == Mode::mem ? std::make_unique<HeapWindow>(recording_)
+                                                     : recording_.open_profile_window(each.mode);
       }
-    }
-    if (recording_.records(Mode::mem)) {
-      windows_[Mode::mem] = std::make_unique<HeapWindow>(recording_);
     }
     if (windows_.empty()) {
       throw Error("--every and --push work on profiles, and a trace is none: add cpu, mem or wall to --mode");

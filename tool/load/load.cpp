@@ -59,7 +59,7 @@ class Loader {
   explicit Loader(const LoadOptions& options)
       : options_(options), symbolizer_(search_paths(options.symbolization)) {}
 
-  Profile load_all(const std::vector<std::string>& sources, const TimeRange& range) {
+  Profile load_all(const std::vector<std::string>& sources, const run::TimeRange& range) {
     range_ = range;
     Sum sum;
     for (const std::string& source : sources) {
@@ -88,13 +88,17 @@ class Loader {
   }
 
   void add_folder(const std::string& folder, Sum& sum) {
-    const FolderData data = find_data(folder, options_.mode, range_);
+    const run::ModeData data = run::RunFolder(folder).find(options_.mode, range_);
+    if (!data.warning.empty()) {
+      warn(data.warning);
+    }
     if (!data.is_continuous) {
-      add_file(data.files[0], sum);
+      add_file(data.files[0].path, sum);
       return;
     }
     IntervalSum intervals(sum);
-    for (const fs::path& file : data.files) {
+    for (const run::IntervalFile& interval : data.files) {
+      const fs::path& file = interval.path;
       try {
         add_file(file, intervals);
       } catch (const Error&) {
@@ -122,7 +126,7 @@ class Loader {
 
   // A trace's clock is tied to the calendar only by the run.json beside it. 0 if unknown.
   std::int64_t start_of(const trace::Trace& trace, const std::string& source) {
-    const std::optional<fs::path> file = find_run_file(source);
+    const std::optional<fs::path> file = run::find_run_file(source);
     if (!file) {
       return 0;
     }
@@ -185,7 +189,7 @@ class Loader {
   }
 
   const LoadOptions& options_;
-  TimeRange range_;
+  run::TimeRange range_;
   symbolize::Symbolizer symbolizer_;
   std::vector<std::string> warnings_;
 };
@@ -265,6 +269,12 @@ void refuse_to_overwrite_input(const fs::path& output, std::vector<std::string> 
                   "; give -o another name");
     }
   }
+}
+
+std::optional<run::Mode> mode_for(const std::string& sample_type) {
+  const std::optional<run::Mode> mode = run::describe_sample_type(sample_type).mode;
+  // A trace has CPU samples too.
+  return mode == run::Mode::cpu ? std::nullopt : mode;
 }
 
 std::string read_source(const std::string& source, const FetchOptions& fetching) {

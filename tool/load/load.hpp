@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "load/fetch.hpp"
-#include "load/folder.hpp"
+#include "run/folder.hpp"
 #include "symbolize/names.hpp"
 
 namespace pprofkit::load {
@@ -29,7 +29,7 @@ struct Symbolization {
 struct LoadOptions {
   std::filesystem::path binary;   // The main program, if it is not at the path in the profile.
   std::optional<run::Mode> mode;  // Which data of a folder.
-  TimeRange range;
+  run::TimeRange range;
   Symbolization symbolization;
   profile::ParseOptions parsing;
   FetchOptions fetching;
@@ -47,6 +47,9 @@ struct Loaded {
 // Reads, symbolizes and merges profiles. A source is a file in any format, a run folder, a continuous folder,
 // an http(s) URL, or "-" for standard input; a trace gives its CPU samples. Throws Error, naming the source.
 Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions& options = {});
+
+// The mode that a folder must be read in to have this sample type, if any other than its first.
+std::optional<run::Mode> mode_for(const std::string& sample_type);
 
 // As pprof does, takes a first argument that is a program rather than a profile off the list, and returns it.
 std::filesystem::path take_binary(std::vector<std::string>& arguments);

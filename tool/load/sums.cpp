@@ -1,17 +1,25 @@
 #include "load/sums.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "run/modes.hpp"
+
 namespace pprofkit::load {
 namespace {
 
 using profile::Profile;
-
-enum class Kind : std::uint8_t { flow, in_use, peak };
+using run::Kind;
 
 Kind kind_of(const profile::ValueType& type) {
-  if (type.type.starts_with("inuse_")) {
-    return Kind::in_use;
-  }
-  return type.type == "peak_space" ? Kind::peak : Kind::flow;
+  return run::describe_sample_type(type.type).kind;
+}
+
+std::optional<std::size_t> first_column(Kind kind, const Profile& profile) {
+  const auto found = std::ranges::find(profile.sample_types, kind, kind_of);
+  return found == profile.sample_types.end()
+             ? std::nullopt
+             : std::optional<std::size_t>(found - profile.sample_types.begin());
 }
 
 // With zeros in the other columns.
@@ -46,11 +54,11 @@ Profile Sum::finish() {
 }
 
 void IntervalSum::add(Profile profile) {
-  if (const auto peak = profile.find_column("peak_space"); peak && profile.total(*peak) > highest_peak_) {
+  if (const auto peak = first_column(Kind::peak, profile); peak && profile.total(*peak) > highest_peak_) {
     highest_ = profile;
     highest_peak_ = profile.total(*peak);
   }
-  if (profile.find_column("inuse_space")) {
+  if (first_column(Kind::level, profile)) {
     last_ = profile;
   }
   sum_.add(only(Kind::flow, std::move(profile)));
@@ -58,7 +66,7 @@ void IntervalSum::add(Profile profile) {
 
 void IntervalSum::finish() {
   if (last_) {
-    sum_.add(only(Kind::in_use, std::move(*last_)));
+    sum_.add(only(Kind::level, std::move(*last_)));
   }
   if (highest_) {
     sum_.add(only(Kind::peak, std::move(*highest_)));

@@ -5,11 +5,13 @@
 #include <array>
 #include <map>
 
+#include "run/modes.hpp"
+
 namespace pprofkit::load {
 
 profile::Profile samples_of(const trace::Trace& trace) {
   profile::Profile profile;
-  profile.sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}};
+  profile.sample_types = run::sample_types_of(run::Mode::cpu);
   profile.period_type = profile.sample_types[1];
   profile.duration_nanos = trace.span.end - trace.span.begin;
   profile::Builder builder(profile);
@@ -17,7 +19,12 @@ profile::Profile samples_of(const trace::Trace& trace) {
   for (std::size_t stack = 0; stack < stacks.size(); ++stack) {
     for (const std::uint32_t id : trace.stacks[stack]) {
       const trace::Name& name = trace.names[id];
-      stacks[stack].push_back(builder.add_frame(name.text, name.file, name.line));
+      profile::Location location{.lines = {{builder.add_function(name.text, {}, name.file), name.line}}};
+      if (!name.module.empty()) {
+        location.mapping =
+            builder.add_mapping({.file = builder.add_string(name.module), .has_functions = true});
+      }
+      stacks[stack].push_back(builder.add_location(location));
     }
   }
   for (const trace::Event& event : trace.events) {

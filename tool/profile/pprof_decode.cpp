@@ -5,7 +5,6 @@
 #include <pprofkit/profile/pprof.hpp>
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -18,7 +17,8 @@
 namespace pprofkit::profile {
 namespace {
 
-using google::protobuf::internal::WireFormatLite;
+// The low three bits of a field's tag; the others are its number.
+enum WireType : std::uint8_t { varint = 0, fixed64 = 1, delimited = 2, fixed32 = 5 };
 
 [[noreturn]] void throw_invalid(const std::string& cause) {
   throw Error("not a valid pprof profile: " + cause + "; it may be cut short or damaged");
@@ -38,24 +38,34 @@ struct Field {
   bool is_delimited = false;
 };
 
+// Sets `length` for a delimited field.
+bool skip_value(google::protobuf::io::CodedInputStream& input, std::uint32_t type, int& length) {
+  std::uint64_t number = 0;
+  switch (type) {
+    case varint:
+      return input.ReadVarint64(&number);
+    case delimited:
+      return input.ReadVarintSizeAsInt(&length) && input.Skip(length);
+    default:
+      return (type == fixed64 || type == fixed32) && input.Skip(type == fixed64 ? 8 : 4);
+  }
+}
+
 template <typename Visit>
 void for_each_field(std::string_view bytes, Visit visit) {
   google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                                                static_cast<int>(bytes.size()));
   for (std::size_t start = 0; start < bytes.size(); start = input.CurrentPosition()) {
     const std::uint32_t tag = input.ReadTag();
-    const bool is_delimited =
-        WireFormatLite::GetTagWireType(tag) == WireFormatLite::WIRETYPE_LENGTH_DELIMITED;
+    const auto number = static_cast<int>(tag >> 3U);
     int length = 0;
-    const bool complete = is_delimited ? input.ReadVarintSizeAsInt(&length) && input.Skip(length)
-                                       : WireFormatLite::SkipField(&input, tag);
-    if (!complete || WireFormatLite::GetTagFieldNumber(tag) == 0) {
+    if (!skip_value(input, tag & 7U, length) || number == 0) {
       throw_invalid("the field at byte " + std::to_string(start) + " is incomplete");
     }
     check_limit(length, limits::record_bytes, "bytes in one record");
     const std::size_t end = input.CurrentPosition();
-    visit(Field{WireFormatLite::GetTagFieldNumber(tag), bytes.substr(start, end - start),
-                bytes.substr(end - length, length), is_delimited});
+    visit(Field{number, bytes.substr(start, end - start), bytes.substr(end - length, length),
+                (tag & 7U) == delimited});
   }
 }
 

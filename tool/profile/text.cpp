@@ -1,47 +1,12 @@
 #include <pprofkit/profile/text.hpp>
 
+#include <utf8.h>
+
 namespace pprofkit {
 namespace {
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
-}
-
-// 0 if the text does not start with a well-formed sequence.
-std::size_t sequence_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) {
-    return 1;
-  }
-  if (lead < 0xc2 || lead > 0xf4) {
-    return 0;
-  }
-  const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < length) {
-    return 0;
-  }
-  for (std::size_t i = 1; i < length; ++i) {
-    if (!is_continuation(text[i])) {
-      return 0;
-    }
-  }
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool overlong = (lead == 0xe0 && second < 0xa0) || (lead == 0xf0 && second < 0x90);
-  const bool surrogate = lead == 0xed && second > 0x9f;
-  const bool too_large = lead == 0xf4 && second > 0x8f;
-  return overlong || surrogate || too_large ? 0 : length;
-}
-
-std::size_t valid_prefix_length(std::string_view text) {
-  std::size_t position = 0;
-  while (position < text.size()) {
-    const std::size_t length = sequence_length(text.substr(position));
-    if (length == 0) {
-      break;
-    }
-    position += length;
-  }
-  return position;
 }
 
 void append_escaped(std::string& text, unsigned char code) {
@@ -60,14 +25,14 @@ void append_escaped(std::string& text, unsigned char code) {
 }  // namespace
 
 bool is_valid_utf8(std::string_view text) {
-  return valid_prefix_length(text) == text.size();
+  return utf8::is_valid(text.begin(), text.end());
 }
 
 std::string make_valid_utf8(std::string_view text) {
   std::string result;
   result.reserve(text.size());
   while (true) {
-    const std::size_t valid = valid_prefix_length(text);
+    const std::size_t valid = utf8::find_invalid(text.begin(), text.end()) - text.begin();
     result += text.substr(0, valid);
     if (valid == text.size()) {
       return result;

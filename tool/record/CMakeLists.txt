@@ -14,7 +14,6 @@ add_library(pprofkit_record STATIC
   collect/allocator_frames.cpp
   collect/cpu_collector.cpp
   collect/heap_collector.cpp
-  collect/histogram.cpp
   collect/profile_maker.cpp
   collect/site_table.cpp
   collect/task_collector.cpp

@@ -196,15 +196,17 @@ std::vector<trace::Name> Catalog::stack(std::uint64_t id) {
   std::vector<trace::Name> names;
   for (const shared::Frame frame : frames(static_cast<StackId>(id))) {
     const std::span<const symbolize::Frame> functions = functions_at(frame);
+    const std::filesystem::path file =
+        placeholder_name(frame).empty() ? module(module_number_of(frame)).path : "";
     for (const symbolize::Frame& function : functions) {
-      names.push_back(
-          {std::string(function.name), std::string(function.file), static_cast<std::int32_t>(function.line)});
+      names.push_back({std::string(function.name), std::string(function.file),
+                       static_cast<std::int32_t>(function.line), file});
     }
     if (!placeholder_name(frame).empty()) {
       names.push_back({std::string(placeholder_name(frame))});
     } else if (functions.empty()) {
-      const std::filesystem::path file = module(module_number_of(frame)).path;
-      names.push_back({file.empty() ? "<unknown>" : "[" + file.filename().string() + "]"});
+      names.push_back(
+          {.text = file.empty() ? "<unknown>" : "[" + file.filename().string() + "]", .module = file});
     }
   }
   return names;

@@ -22,6 +22,7 @@ int complete(Options& options) {
   if (options.flight_recorder && !options.has(Mode::trace)) {
     options.modes.push_back(Mode::trace);
   }
+  options.project_roots = options.source_roots;
   std::error_code ignored;
   if (const auto here = std::filesystem::current_path(ignored);
       options.source_roots.empty() && here.has_relative_path()) {

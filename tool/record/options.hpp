@@ -34,6 +34,7 @@ struct Options {
   std::string workload;
   bool during = false;
   std::vector<std::string> source_roots;
+  std::vector<std::string> project_roots;
   bool quiet = false;
 
   bool has(run::Mode mode) const { return std::ranges::find(modes, mode) != modes.end(); }

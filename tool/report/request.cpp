@@ -12,6 +12,7 @@
 #include "report/formats.hpp"
 #include "report/run_summary.hpp"
 #include "report/summary.hpp"
+#include "run/facts.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -27,7 +28,7 @@ void print_warnings(const std::vector<std::string>& warnings) {
 }
 
 fs::path run_file_of(const std::string& source, const Request& request) {
-  const auto file = load::find_run_file(source, request.loading.mode);
+  const auto file = run::find_run_file(source, request.loading.mode);
   if (!file) {
     throw Error("--" + request.format + " reads run.json, and there is none at " + load::public_name(source) +
                 "; give a folder that pprofkit record wrote");
@@ -66,7 +67,7 @@ void write_run_tables(const Request& request, std::ostream& out) {
 
 bool holds_trace(const std::string& source, std::optional<run::Mode> mode) {
   if (is_folder(source)) {
-    return load::find_data(source, mode).mode == run::Mode::trace;
+    return run::RunFolder(source).find(mode).mode == run::Mode::trace;
   }
   // Looking at a pipe would take its first bytes away.
   return base::is_file(source) && trace::is_trace_file(source);
@@ -76,7 +77,7 @@ trace::Trace read_trace_from(const std::string& source, const load::LoadOptions&
   if (source == "-" || load::is_url(source)) {
     return trace::parse_trace(load::read_source(source, loading.fetching), load::public_name(source));
   }
-  return trace::read_trace(is_folder(source) ? load::find_data(source, run::Mode::trace).files[0]
+  return trace::read_trace(is_folder(source) ? run::RunFolder(source).find(run::Mode::trace).files[0].path
                                              : fs::path(source));
 }
 
@@ -89,15 +90,20 @@ void convert_trace(const Request& request) {
   base::write_output(request.output, [&](std::ostream& out) { write_chrome_trace(trace, out); });
 }
 
-void add_source_roots(const Request& request, analysis::SourcePaths& paths) {
-  for (const std::string& source : request.sources) {
-    if (const auto file = load::find_run_file(source, request.loading.mode)) {
-      try {
-        const run::Run run = run::read_run(*file);
-        paths.fallback.insert(paths.fallback.end(), run.source_roots.begin(), run.source_roots.end());
-      } catch (const Error& error) {
-        base::print_warning(error.what());
+// Says what the recordings could not see of this profile, and finds their sources.
+void consult_runs(const Request& request, const load::LoadOptions& loading, analysis::View& view) {
+  std::vector<std::string> sources = request.sources;
+  sources.insert(sources.end(), loading.bases.begin(), loading.bases.end());
+  for (const std::string& source : sources) {
+    try {
+      const auto file = run::find_run_file(source, loading.mode);
+      const run::Run run = file ? run::read_run(*file) : run::Run{};
+      std::ranges::copy(run.source_roots, std::back_inserter(view.options.sources.fallback));
+      for (const std::string& text : run::caveats(run, run::mode_of(view.profile).value_or(run::Mode::cpu))) {
+        view.warnings.push_back(load::public_name(source) + ": " + text);
       }
+    } catch (const Error& error) {
+      view.warnings.emplace_back(error.what());
     }
   }
 }
@@ -105,7 +111,7 @@ void add_source_roots(const Request& request, analysis::SourcePaths& paths) {
 analysis::View load_view(const Request& request) {
   load::LoadOptions loading = request.loading;
   if (!loading.mode) {
-    loading.mode = load::mode_of_sample_type(request.options.sample_index);
+    loading.mode = load::mode_for(request.options.sample_index);
   }
   load::Loaded loaded = load::load_profiles(request.sources, loading);
   print_warnings(loaded.warnings);
@@ -113,6 +119,7 @@ analysis::View load_view(const Request& request) {
     base::print_warning("the profile has no samples; the program may have run too briefly");
   }
   analysis::View view = analysis::make_view(std::move(loaded.profile), request.options);
+  consult_runs(request, loading, view);
   print_warnings(view.warnings);
   return view;
 }
@@ -138,9 +145,6 @@ void run_report(const Request& request) {
     throw Error("--" + request.format + " is not text; redirect it, or name a file with -o");
   }
   analysis::View view = load_view(request);
-  if (format.write == write_list) {
-    add_source_roots(request, view.options.sources);
-  }
   if (format.write == write_tags && view.profile.label_sets.size() == 1) {
     base::print_warning("the profile's samples have no labels");
   }

@@ -10,11 +10,11 @@
 
 #include "analysis/graph.hpp"
 #include "base/format.hpp"
-#include "base/paths.hpp"
 #include "base/shortened.hpp"
 #include "base/table.hpp"
 #include "base/terminal.hpp"
 #include "report/summary.hpp"
+#include "run/folder.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -81,28 +81,24 @@ void unless_unreadable(std::ostream& out, Action action) {
 
 }  // namespace
 
-void print_run_summary(const fs::path& folder, std::ostream& out) {
-  std::vector<run::Mode> modes{run::Mode::cpu, run::Mode::mem, run::Mode::wall, run::Mode::trace};
+void print_run_summary(const fs::path& path, std::ostream& out) {
+  const run::RunFolder folder(path);
   std::optional<run::Run> run;
-  unless_unreadable(out, [&] {
-    run = run::read_run(folder / "run.json");
-    // The folder may still hold another mode's file from an earlier run.
-    std::erase_if(modes, [&](run::Mode mode) { return std::ranges::count(run->modes, mode) == 0; });
-  });
+  unless_unreadable(out, [&] { run = run::read_run(folder.run_file()); });
   std::vector<fs::path> files;
-  for (const run::Mode mode : modes) {
-    const fs::path file = folder / run::data_file_name(mode);
-    if (!base::is_there(file)) {
+  for (const run::ModeInfo& each : run::all_modes) {
+    // The folder may still hold another mode's file from an earlier run.
+    if (!folder.holds(each.mode) || (run && std::ranges::count(run->modes, each.mode) == 0)) {
       continue;
     }
-    files.push_back(file);
-    if (mode != run::Mode::trace) {
-      unless_unreadable(out, [&] { print_top_functions(file, out); });
+    files.push_back(folder.data_file(each.mode));
+    if (each.is_profile()) {
+      unless_unreadable(out, [&] { print_top_functions(files.back(), out); });
     }
   }
   if (run) {
     print_summary(*run, out);
-    files.push_back(folder / "run.json");
+    files.push_back(folder.run_file());
   }
   for (const fs::path& file : files) {
     out << (&file == files.data() ? base::styled(out, base::Style::bold, "Files  ") : "       ")

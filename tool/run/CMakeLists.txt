@@ -4,7 +4,8 @@ add_library(pprofkit_run STATIC
   codec.cpp
   continuous.cpp
   facts.cpp
-  mode.cpp)
+  folder.cpp
+  modes.cpp)
 target_link_libraries(pprofkit_run PUBLIC pprofkit_base)
 target_link_libraries(pprofkit_run PRIVATE nlohmann_json::nlohmann_json)
 # Many templates, run once: full optimisation would only slow the build.

@@ -99,7 +99,7 @@ struct MemberReader {
     std::vector<std::string> names;
     (*this)(name, names);
     for (const std::string& text : names) {
-      if (const std::optional<Mode> mode = parse_mode(text)) {
+      if (const std::optional<Mode> mode = find_mode(text)) {
         modes.push_back(*mode);
       }
     }

@@ -8,8 +8,6 @@
 #include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
-#include "base/paths.hpp"
-
 namespace pprofkit::run {
 namespace {
 
@@ -20,8 +18,8 @@ constexpr std::int64_t ns_per_ms = 1'000'000;
 std::optional<IntervalFile> parse_name(const fs::path& path) {
   const std::string name = path.filename();
   const std::size_t dash = name.find('-');
-  const std::optional<Mode> mode = parse_mode(name.substr(0, dash));
-  if (!mode || *mode == Mode::trace || dash == std::string::npos) {
+  const std::optional<Mode> mode = find_mode(name.substr(0, dash));
+  if (!mode || !info(*mode).is_profile() || dash == std::string::npos) {
     return std::nullopt;
   }
   std::tm time{};
@@ -41,14 +39,22 @@ std::optional<IntervalFile> parse_name(const fs::path& path) {
 
 }  // namespace
 
-std::string interval_file_name(Mode mode, std::int64_t start_unix_ns) {
-  const std::int64_t milliseconds = start_unix_ns / ns_per_ms;
+bool TimeRange::overlaps(std::int64_t start, std::int64_t duration) const {
+  const bool ends_before = since && start < *since && (start < 0 || *since - start >= duration);
+  return !ends_before && !(until && start >= *until);
+}
+
+std::string time_in_name(std::int64_t unix_ns) {
+  const std::int64_t milliseconds = unix_ns / ns_per_ms;
   const std::time_t seconds = milliseconds / 1000;
   std::tm time{};
   ::gmtime_r(&seconds, &time);
-  return fmt::format("{}-{:04}{:02}{:02}T{:02}{:02}{:02}.{:03}Z.pprof", mode_name(mode), time.tm_year + 1900,
-                     time.tm_mon + 1, time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec,
-                     milliseconds % 1000);
+  return fmt::format("{:04}{:02}{:02}T{:02}{:02}{:02}.{:03}Z", time.tm_year + 1900, time.tm_mon + 1,
+                     time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec, milliseconds % 1000);
+}
+
+std::string interval_file_name(Mode mode, std::int64_t start_unix_ns) {
+  return fmt::format("{}-{}.pprof", mode_name(mode), time_in_name(start_unix_ns));
 }
 
 std::vector<IntervalFile> list_interval_files(const fs::path& folder, std::optional<Mode> mode) {
@@ -118,19 +124,6 @@ std::optional<std::string> IntervalFolder::prune(std::int64_t now_unix_ns) {
     file = files_.erase(file);
   }
   return problem;
-}
-
-bool has_later_run(const std::filesystem::path& folder, const IntervalFile& last) {
-  constexpr std::int64_t start_up_ns = 1'000'000'000;
-  if (!base::is_there(folder / data_file_name(last.mode))) {
-    return false;
-  }
-  try {
-    const std::int64_t start = read_run(folder / "run.json").start_unix_ns;
-    return start > start_up_ns && start - start_up_ns > last.start_unix_ns;
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 }  // namespace pprofkit::run

@@ -11,7 +11,7 @@
 
 #include <pprofkit/profile/profile.hpp>
 
-#include "run/run.hpp"
+#include "run/modes.hpp"
 
 // The files of `record --every`, named <mode>-<UTC start>.pprof, as in cpu-20261225T073300.000Z.pprof. Each
 // holds one interval, with its time_nanos and duration_nanos. In a heap profile the alloc_* columns are what
@@ -25,15 +25,22 @@ struct IntervalFile {
   std::int64_t bytes = 0;
 };
 
+// In nanoseconds since the Unix epoch.
+struct TimeRange {
+  std::optional<std::int64_t> since;
+  std::optional<std::int64_t> until;
+
+  bool is_set() const { return since || until; }
+  bool overlaps(std::int64_t start, std::int64_t duration) const;
+};
+
+// 20261225T073300.000Z
+std::string time_in_name(std::int64_t unix_ns);
 std::string interval_file_name(Mode mode, std::int64_t start_unix_ns);
 
 // Oldest first; files of any other name are left out. Pruning may remove one before it is read.
 std::vector<IntervalFile> list_interval_files(const std::filesystem::path& folder,
                                               std::optional<Mode> mode = std::nullopt);
-
-// Whether the folder's whole-run file of this mode is from a plain run made after the interval `last`, and so
-// stands for the folder. Otherwise the intervals do: they hold that run too, and those before a restart.
-bool has_later_run(const std::filesystem::path& folder, const IntervalFile& last);
 
 // 0 sets no limit.
 struct Retention {

@@ -53,6 +53,16 @@ bool affects(const Fact& fact, std::string_view figure) {
                              [&](const std::string& each) { return each == figure || each == "all"; });
 }
 
+std::vector<std::string> caveats(const Run& run, Mode mode) {
+  std::vector<std::string> texts;
+  for (const Fact& fact : run.facts) {
+    if (fact.harm != "detail" && affects(fact, mode_name(mode))) {
+      texts.push_back(fact.text);
+    }
+  }
+  return texts;
+}
+
 Run with_facts_for_old_readers(Run run) {
   for (const Fact& fact : run.facts) {
     const FactKind* kind = std::ranges::find(fact_kinds, fact.key, &FactKind::key);

@@ -114,6 +114,7 @@ void members(auto& visit, Is<Run> auto& value) {
   visit("working_directory", value.working_directory);
   visit("workload", value.workload);
   visit("source_roots", value.source_roots);
+  visit("project_roots", value.project_roots);
   visit("modes", value.modes);
   visit("frequency_hz", value.frequency_hz);
   visit("start_unix_ns", value.start_unix_ns);

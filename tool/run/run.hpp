@@ -8,18 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "run/modes.hpp"
+
 // What run.json holds: everything about a recording that is not a profile or a trace. Its members carry the
 // names used here. Times are nanoseconds.
 namespace pprofkit::run {
 
 inline constexpr int format_version = 1;
-
-enum class Mode : std::uint8_t { cpu, mem, trace, wall };
-
-std::string_view mode_name(Mode mode);
-std::optional<Mode> parse_mode(std::string_view name);
-// cpu.pprof, mem.pprof, trace.pftrace or wall.pprof.
-std::string_view data_file_name(Mode mode);
 
 struct Totals {
   std::int64_t process_cpu_ns = 0;  // The kernel's count, for the whole life of every recorded process.
@@ -128,7 +123,8 @@ struct Run {
   std::vector<std::string> command;
   std::string working_directory;
   std::string workload;
-  std::vector<std::string> source_roots;
+  std::vector<std::string> source_roots;   // Where the page may read source files.
+  std::vector<std::string> project_roots;  // The same, if they were named rather than guessed.
   std::vector<Mode> modes;
   std::int32_t frequency_hz = 0;
   std::int64_t start_unix_ns = 0;

@@ -29,6 +29,7 @@ std::uint32_t Definitions::write_name(const Name& name, bool is_frame) {
   record.set_text(make_valid_utf8(name.text));
   record.set_file(make_valid_utf8(name.file));
   record.set_line(name.line);
+  record.set_module(make_valid_utf8(name.module));
 
   wire::InternedData& interned = *packet.mutable_interned_data();
   wire::InternedData::Text& text = is_frame ? *interned.add_function_names() : *interned.add_event_names();
@@ -74,7 +75,7 @@ std::uint32_t Definitions::stack(std::uint64_t id) {
 }
 
 std::uint32_t Definitions::frame(const Name& name) {
-  const auto [entry, is_new] = frames_.try_emplace({name.text, name.file});
+  const auto [entry, is_new] = frames_.try_emplace({name.text, name.file, name.module});
   if (is_new) {
     entry->second = write_name(name, true);
   }

@@ -51,6 +51,7 @@ struct Name {
   std::string text;
   std::string file;  // Empty unless it names a function.
   std::int32_t line = 0;
+  std::string module;  // In a stack, the path of the program or library that holds the function.
 };
 
 using Labels = std::vector<std::pair<std::string, std::string>>;

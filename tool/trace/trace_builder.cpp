@@ -68,8 +68,9 @@ bool TraceBuilder::add_record(const wire::Record& record, std::int64_t time) {
   }
   if (record.has_name()) {
     const wire::Record::Name& name = record.name();
-    trace_.names.push_back({make_valid_utf8(name.text()), make_valid_utf8(name.file()), name.line()});
-    memory_used_ += sizeof(Name) + name.text().size() + name.file().size();
+    trace_.names.push_back({make_valid_utf8(name.text()), make_valid_utf8(name.file()), name.line(),
+                            make_valid_utf8(name.module())});
+    memory_used_ += sizeof(Name) + name.text().size() + name.file().size() + name.module().size();
   } else if (record.has_labels()) {
     const auto& texts = record.labels().keys_and_values();
     Labels& labels = trace_.label_sets.emplace_back();

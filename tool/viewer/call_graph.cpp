@@ -14,7 +14,7 @@ void embed_graphs_of(SampleSet& set, const Tables& tables) {
   for (std::size_t column = 0; column < set.types.size(); ++column) {
     SampleType& type = set.types[column];
     if ((type.type.unit == "count" && column != set.default_column) ||
-        (type.is_level && !set.intervals.empty())) {
+        (run::describe_sample_type(type.type.type).kind != run::Kind::flow && !set.intervals.empty())) {
       continue;
     }
     GraphRequest request{type.type};

@@ -13,6 +13,7 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr std::array type_kinds{"flow", "level", "peak"};
 constexpr std::array track_kinds{"slices", "segments", "state", "log", "running", "waits", "tasks"};
 
 class Encoder {
@@ -51,11 +52,13 @@ class Encoder {
     Json types = Json::array();
     for (const SampleType& type : set.types) {
       const std::size_t index = types.size();
+      const run::SampleType described = run::describe_sample_type(type.type.type);
       rows["values"].push_back(
           column(set.rows.size(), wide, [&](std::size_t row) { return set.values_of(row)[index]; }));
       types.push_back({{"type", type.type.type},
                        {"unit", type.type.unit},
-                       {"isLevel", type.is_level},
+                       {"title", described.title},
+                       {"kind", type_kinds.at(static_cast<std::size_t>(described.kind))},
                        {"graph", type.graph},
                        {"ownGraph", type.own_graph}});
     }

@@ -1,24 +1,32 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "run/continuous.hpp"
+#include "run/folder.hpp"
 
 namespace pprofkit::viewer {
 
-struct Files {
-  std::vector<std::string> profiles;
-  std::vector<std::string> traces;
-  std::vector<std::string> previous;  // Of the run before, for those that have one.
-  std::map<run::Mode, std::vector<run::IntervalFile>> intervals;
+// What load::load_profiles is given: a file, a URL, or a continuous folder with one of its modes.
+struct Source {
+  std::string name;
+  std::optional<run::Mode> mode;
 };
 
-// Sorts files by kind, and replaces each folder with its files of every mode, or of the one given.
-Files find_files(const std::vector<std::string>& sources, std::optional<run::Mode> only_mode,
-                 bool prefers_intervals);
+struct Files {
+  std::vector<Source> profiles;
+  std::vector<Source> traces;
+  std::vector<Source> previous;  // The profiles of the run before, for those that have one.
+  std::vector<run::ModeData> continuous;
+};
+
+// Sorts files by kind, and replaces each folder with its data of every mode, or of the one given.
+Files find_files(const std::vector<std::string>& sources, std::optional<run::Mode> mode,
+                 const run::TimeRange& range);
+
+// Moves the continuous folders among the profiles, so that each is shown as one sum.
+void add_up_intervals(Files& files);
 
 // Changes when a file is written again, or an interval is added.
 std::string fingerprint(Files files);

@@ -4,12 +4,13 @@
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/merge.hpp>
 #include <pprofkit/profile/pprof.hpp>
+#include <pprofkit/profile/units.hpp>
 
 #include "analysis/view.hpp"
 #include "base/format.hpp"
 #include "load/sums.hpp"
-#include "run/continuous.hpp"
 #include "viewer/files.hpp"
 
 namespace pprofkit::viewer {
@@ -24,9 +25,23 @@ constexpr std::size_t most_intervals = 240;
 constexpr std::int64_t nanoseconds_per_ms = 1'000'000;
 
 std::string kind_of(const profile::Profile& profile) {
-  const std::string last = profile.sample_types.empty() ? "" : profile.sample_types.back().type;
-  const std::optional<Mode> mode = load::mode_of_sample_type(last);
-  return mode ? std::string(run::mode_name(*mode)) : last;
+  if (const std::optional<Mode> mode = run::mode_of(profile)) {
+    return std::string(run::mode_name(*mode));
+  }
+  return profile.sample_types.empty() ? "" : profile.sample_types.back().type;
+}
+
+// The page knows only nanoseconds and bytes.
+void convert_to_base_units(profile::Profile& profile) {
+  std::vector<double> factors;
+  for (profile::ValueType& type : profile.sample_types) {
+    const std::optional<profile::Unit> unit = profile::find_unit(type.unit);
+    factors.push_back(unit ? unit->size : 1);
+    type.unit = unit ? std::string(unit->base) : type.unit;
+  }
+  if (std::ranges::count(factors, 1) != std::ssize(factors)) {
+    profile::scale(profile, factors);
+  }
 }
 
 class Loader {
@@ -36,11 +51,14 @@ class Loader {
   }
 
   Document load() {
-    const Files files = find_files(inputs_.sources, loading_.mode, inputs_.sources.size() == 1);
+    Files files = find_files(inputs_.sources, loading_.mode, loading_.range);
+    if (inputs_.sources.size() > 1) {
+      add_up_intervals(files);
+    }
     document_.title = base::join(inputs_.sources, ", ");
     load_run(files);
-    for (const auto& [mode, intervals] : files.intervals) {
-      load_intervals(mode, intervals);
+    for (const run::ModeData& data : files.continuous) {
+      load_intervals(data);
     }
     load_profiles(files.profiles, document_.profiles);
     load_trace(files);
@@ -64,6 +82,7 @@ class Loader {
     analysis::Options options = inputs_.options;
     options.sample_index.clear();
     options.unit.clear();
+    convert_to_base_units(profile);
     return analysis::make_view(std::move(profile), std::move(options)).profile;
   }
 
@@ -71,7 +90,8 @@ class Loader {
   void load_run(const Files& files) {
     const std::optional<fs::path> file =
         inputs_.sources.size() == 1
-            ? load::find_run_file(files.traces.empty() ? inputs_.sources[0] : files.traces[0], loading_.mode)
+            ? run::find_run_file(files.traces.empty() ? inputs_.sources[0] : files.traces[0].name,
+                                 loading_.mode)
             : std::nullopt;
     if (!file) {
       return;
@@ -80,15 +100,18 @@ class Loader {
       document_.run = run::read_run(*file);
       document_.title = base::shell_join(document_.run->command);
       document_.warnings = document_.run->warnings;
+      document_.tables->set_own_code(analysis::OwnCode(*document_.run));
     } catch (const Error& error) {
       warn(error.what());
     }
   }
 
-  void load_profiles(const std::vector<std::string>& files, std::vector<SampleSet>& sets) {
+  void load_profiles(const std::vector<Source>& sources, std::vector<SampleSet>& sets) {
     std::vector<std::pair<std::string, load::Sum>> sums;
-    for (const std::string& file : files) {
-      load::Loaded loaded = load::load_profiles({file}, loading_);
+    for (const Source& source : sources) {
+      load::LoadOptions loading = loading_;
+      loading.mode = source.mode;
+      load::Loaded loaded = load::load_profiles({source.name}, loading);
       for (const std::string& warning : loaded.warnings) {
         warn(warning);
       }
@@ -141,13 +164,12 @@ class Loader {
     }
   }
 
-  void load_intervals(Mode mode, std::vector<run::IntervalFile> files) {
-    const load::TimeRange& range = loading_.range;
-    std::erase_if(files, [&](const auto& file) { return range.until && file.start_unix_ns >= *range.until; });
-    const auto late =
-        std::ranges::upper_bound(files, range.since.value_or(0), {}, &run::IntervalFile::start_unix_ns);
-    files.erase(files.begin(), late == files.begin() ? late : late - 1);
-
+  void load_intervals(const run::ModeData& data) {
+    if (!data.warning.empty()) {
+      warn(data.warning);
+    }
+    const Mode mode = data.mode;
+    const std::vector<run::IntervalFile>& files = data.files;
     const std::size_t per_interval = (files.size() + most_intervals - 1) / most_intervals;
     std::optional<SampleSet> set;
     for (std::size_t first = 0; first < files.size(); first += per_interval) {
@@ -155,7 +177,7 @@ class Loader {
     }
     if (!set) {
       throw Error(fmt::format("{} has no readable {} profile{}", inputs_.sources[0], run::mode_name(mode),
-                              range.is_set() ? " between --since and --until" : ""));
+                              loading_.range.is_set() ? " between --since and --until" : ""));
     }
     if (per_interval > 1) {
       warn(
@@ -170,17 +192,17 @@ class Loader {
     if (files.traces.size() > 1) {
       throw Error(fmt::format(
           "{} and {} are both traces, and a page has one timeline; give one, or choose a profile with --mode",
-          files.traces[0], files.traces[1]));
+          files.traces[0].name, files.traces[1].name));
     }
     if (files.traces.empty()) {
       return;
     }
-    if (!files.intervals.empty()) {
+    if (!files.continuous.empty()) {
       warn(fmt::format("The trace is not shown beside intervals. Open it with: pprofkit view {}",
-                       base::shell_quote(files.traces[0])));
+                       base::shell_quote(files.traces[0].name)));
       return;
     }
-    trace::Trace trace = trace::read_trace(files.traces[0]);
+    trace::Trace trace = trace::read_trace(files.traces[0].name);
     for (const std::string& warning : trace.warnings) {
       warn(warning);
     }
@@ -190,14 +212,13 @@ class Loader {
   void load_base(const Files& files) {
     loading_.range = {};
     if (const std::vector<std::string>& bases = inputs_.loading.bases; !bases.empty()) {
-      const Files found = find_files(bases, loading_.mode, false);
+      Files found = find_files(bases, loading_.mode, {});
+      add_up_intervals(found);
       load_profiles(found.profiles.empty() ? found.traces : found.profiles, document_.base);
       document_.base_title = base::join(bases, ", ");
     } else if (inputs_.sources.size() == 1) {
-      std::vector<std::string> previous = files.previous;
-      std::erase_if(previous, trace::is_trace_file);
       try {
-        load_profiles(previous, document_.base);
+        load_profiles(files.previous, document_.base);
         document_.base_title = "the previous run";
       } catch (const Error& error) {
         warn(fmt::format("The previous run cannot be compared: {}", error.what()));
@@ -253,7 +274,7 @@ Document load_document(const Inputs& inputs) {
 }
 
 std::string fingerprint(const Inputs& inputs) {
-  return fingerprint(find_files(inputs.sources, inputs.loading.mode, true));
+  return fingerprint(find_files(inputs.sources, inputs.loading.mode, inputs.loading.range));
 }
 
 }  // namespace pprofkit::viewer

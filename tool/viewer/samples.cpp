@@ -23,11 +23,10 @@ std::vector<FrameId> frames_of(const profile::Profile& profile, const profile::L
   for (const profile::Line& line : location.lines) {
     const std::string& name = profile.function_name(line.function);
     const std::string& file = profile.strings[profile.functions[line.function].file];
-    frames.push_back(
-        tables.add_frame(name.empty() ? nameless : name, file, line.line, is_own_code(name, file, binary)));
+    frames.push_back(tables.add_frame({name.empty() ? nameless : name, file, binary}, line.line));
   }
   if (frames.empty()) {
-    frames.push_back(tables.add_frame(nameless, "", 0, is_own_code(nameless, "", binary)));
+    frames.push_back(tables.add_frame({nameless, "", binary}, 0));
   }
   return frames;
 }
@@ -49,7 +48,7 @@ std::vector<LabelSetId> label_sets_of(const profile::Profile& profile, Tables& t
 SampleSet empty_set(std::string name, const profile::Profile& profile) {
   SampleSet set{.name = std::move(name), .default_column = profile.default_column()};
   for (const profile::ValueType& type : profile.sample_types) {
-    set.types.push_back({type, type.type.starts_with("inuse_") || type.type.starts_with("peak_")});
+    set.types.push_back({type});
   }
   return set;
 }

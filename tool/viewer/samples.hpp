@@ -14,7 +14,6 @@ namespace pprofkit::viewer {
 
 struct SampleType {
   profile::ValueType type;
-  bool is_level = false;  // It describes a moment, like memory in use, so intervals do not add up.
   std::string graph;      // The unfiltered call graph, for a saved report.
   std::string own_graph;  // The same without library frames.
 };

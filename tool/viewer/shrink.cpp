@@ -98,7 +98,7 @@ std::vector<StackId> cut_stacks(Tables& tables, const std::vector<bool>& kept) {
       kept_paths.insert(path);
     }
   }
-  const FrameId marker = tables.add_frame("(small stacks, merged)", "", 0, false);
+  const FrameId marker = tables.add_frame({.function = "(small stacks, merged)", .module = "[none]"}, 0);
   std::vector<StackId> replacements(kept.size());
   for (StackId id = 0; id < kept.size(); ++id) {
     const std::span<const FrameId> stack = tables.stack(id);

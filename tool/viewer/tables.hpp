@@ -7,6 +7,7 @@
 
 #include <pprofkit/profile/builder.hpp>
 
+#include "analysis/own_code.hpp"
 #include "trace/event.hpp"
 
 namespace pprofkit::viewer {
@@ -30,8 +31,11 @@ class Tables {
   Tables(const Tables&) = delete;
   Tables& operator=(const Tables&) = delete;
 
+  // Before any frame is added.
+  void set_own_code(analysis::OwnCode own_code) { own_code_ = std::move(own_code); }
+
   StringId add_string(std::string_view text);
-  FrameId add_frame(std::string_view name, std::string_view file, std::int64_t line, bool is_own);
+  FrameId add_frame(const analysis::Code& code, std::int64_t line);
   StackId add_stack(std::span<const FrameId> leaf_first);
   LabelSetId add_labels(const trace::Labels& labels);
 
@@ -42,8 +46,7 @@ class Tables {
   std::size_t stack_count() const { return rows_.samples.size(); }
   std::span<const FrameId> stack(StackId id) const { return rows_.samples[id].stack; }
 
-  // Whether the function is the program's own, rather than from the system's headers or libraries. The first
-  // frame with its name decides.
+  // Whether the function is the user's own. The first frame with its name decides.
   bool is_own(StringId name) const { return name < origins_.size() && origins_[name] == Origin::own; }
 
   // A profile with no samples, whose locations are the frames.
@@ -54,10 +57,8 @@ class Tables {
 
   profile::Profile rows_{.sample_types = {{"none", "count"}}};
   profile::Builder builder_{rows_};
+  analysis::OwnCode own_code_;
   std::vector<Origin> origins_;
 };
-
-// `binary` may be empty.
-bool is_own_code(std::string_view function, std::string_view file, std::string_view binary);
 
 }  // namespace pprofkit::viewer

@@ -6,6 +6,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "run/modes.hpp"
+
 namespace pprofkit::viewer {
 namespace {
 
@@ -68,9 +70,9 @@ class Arranger {
   Arranger(trace::Trace trace, Tables& tables)
       : trace_(std::move(trace)), tables_(tables), origin_(trace_.span.begin), steps_(trace_.threads.size()) {
     has_waits_ = std::ranges::count(trace_.events, EventKind::wait, &Event::kind) > 0;
-    samples_.types.push_back({{"cpu", "nanoseconds"}});
+    samples_.types.push_back({run::sample_types_of(run::Mode::cpu).back()});
     if (has_waits_) {
-      samples_.types.push_back({{"wall", "nanoseconds"}});
+      samples_.types.push_back({run::sample_types_of(run::Mode::wall).back()});
     }
     for (const trace::Name& name : trace_.names) {
       names_.push_back(tables_.add_string(name.text));
@@ -106,8 +108,10 @@ class Arranger {
       for (const std::uint32_t id : names) {
         const trace::Name& name = trace_.names[id];
         if (!frames[id]) {
-          const bool is_own = !name.file.empty() && is_own_code(name.text, name.file, "");
-          frames[id] = tables_.add_frame(name.text, name.file, name.line, is_own);
+          // A trace without modules says nothing of a function that has no source file.
+          const std::string_view module =
+              name.module.empty() && name.file.empty() ? "[unknown]" : std::string_view(name.module);
+          frames[id] = tables_.add_frame({name.text, name.file, module}, name.line);
         }
         stack.push_back(*frames[id]);
       }

@@ -12,10 +12,11 @@
 #include "base/environment.hpp"
 #include "base/terminal.hpp"
 #include "report/run_summary.hpp"
+#include "run/folder.hpp"
 #include "workload/baseline.hpp"
 #include "workload/invocation.hpp"
+#include "workload/lock.hpp"
 #include "workload/recording.hpp"
-#include "workload/run_folder.hpp"
 
 namespace pprofkit::workload {
 namespace {
@@ -23,8 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-fs::path run_folder(const Request& request) {
-  return request.plan.results_dir / run::mode_name(request.mode);
+run::RunFolder run_folder(const Request& request) {
+  return run::RunFolder(request.plan.results_dir).of_mode(request.mode);
 }
 
 std::string target_name(const Request& request, std::string_view prefix) {
@@ -50,24 +51,25 @@ int status_of(const Outcome& outcome) {
 
 // Records into the run folder and writes its page. Returns whether there is a new run.
 bool record_and_keep(const Request& request, Outcome& outcome) {
-  const fs::path folder = run_folder(request);
-  const fs::path staging = request.plan.results_dir / fmt::format(".{}.new", run::mode_name(request.mode));
-  if (holds_run(staging)) {
-    promote_run(staging, folder, request.mode);
+  const run::RunFolder folder = run_folder(request);
+  const run::RunFolder staging(request.plan.results_dir /
+                               fmt::format(".{}.new", run::mode_name(request.mode)));
+  if (staging.holds_run()) {
+    folder.replace_with(staging, request.mode);
   }
-  outcome = record_run(request.plan, request.mode, staging);
-  if (!holds_run(staging)) {
-    fs::remove_all(staging);
+  outcome = record_run(request.plan, request.mode, staging.path());
+  if (!staging.holds_run()) {
+    fs::remove_all(staging.path());
     return false;
   }
-  promote_run(staging, folder, request.mode);
+  folder.replace_with(staging, request.mode);
 
-  const bool has_page = run_pprofkit({"report", "--html", "-o", folder / "report.html", folder}) == 0;
+  const bool has_page = run_pprofkit({"report", "--html", "-o", folder.page_file(), folder.path()}) == 0;
   if (outcome.status != 0) {
-    outcome.failure += "; its profile is in " + folder.string();
+    outcome.failure += "; its profile is in " + folder.path().string();
   } else if (!has_page) {
     outcome.status = 2;
-    outcome.failure = "report.html could not be written; the profile is in " + folder.string();
+    outcome.failure = "report.html could not be written; the profile is in " + folder.path().string();
   }
   return true;
 }
@@ -76,8 +78,8 @@ int record_and_summarize(const Request& request) {
   const WorkloadLock lock(request.plan.results_dir, request.plan.name);
   Outcome outcome;
   if (record_and_keep(request, outcome)) {
-    report::print_run_summary(run_folder(request), std::cout);
-    if (const fs::path page = run_folder(request) / "report.html"; fs::exists(page)) {
+    report::print_run_summary(run_folder(request).path(), std::cout);
+    if (const fs::path page = run_folder(request).page_file(); fs::exists(page)) {
       std::cout << base::styled(std::cout, base::Style::bold, "Page   ") << page.string() << '\n';
     }
   }
@@ -91,9 +93,9 @@ int record_and_summarize(const Request& request) {
   throw Error("cannot run " + program.string());
 }
 
-bool has_same_command(const Plan& plan, const fs::path& folder) {
+bool has_same_command(const Plan& plan, const run::RunFolder& folder) {
   try {
-    return run::read_run(folder / "run.json").command == invocation_of(plan).program.arguments;
+    return run::read_run(folder.run_file()).command == invocation_of(plan).program.arguments;
   } catch (const Error&) {
     // Recording again replaces a damaged run, and reports a workload that cannot start.
     return false;
@@ -102,15 +104,15 @@ bool has_same_command(const Plan& plan, const fs::path& folder) {
 
 // Whether the last run is of the program and arguments as they are now, and came after the baseline.
 bool last_run_is_current(const Request& request, const Paths& baseline) {
-  const fs::path folder = run_folder(request);
-  if (!holds_run(folder) || std::getenv("PROFILING_ARGS") != nullptr ||
+  const run::RunFolder folder = run_folder(request);
+  if (!folder.holds_run() || std::getenv("PROFILING_ARGS") != nullptr ||
       !has_same_command(request.plan, folder)) {
     return false;
   }
   Paths earlier = baseline;
   earlier.push_back(request.plan.file);
   earlier.insert(earlier.end(), request.plan.binaries.begin(), request.plan.binaries.end());
-  const auto recorded = fs::last_write_time(folder / "run.json");
+  const auto recorded = fs::last_write_time(folder.run_file());
   return std::ranges::none_of(earlier, [recorded](const fs::path& path) {
     return fs::exists(path) && fs::last_write_time(path) > recorded;
   });
@@ -161,19 +163,19 @@ int view_action(const Request& request) {
     return status;
   }
   if (base::is_terminal(std::cout)) {
-    become_viewer(run_folder(request));
+    become_viewer(run_folder(request).path());
   }
   // On a line of its own, for scripts.
-  std::cout << (run_folder(request) / "report.html").string() << '\n';
+  std::cout << run_folder(request).page_file().string() << '\n';
   return 0;
 }
 
 int diff_action(const Request& request) {
   const WorkloadLock lock(request.plan.results_dir, request.plan.name);
-  const fs::path folder = run_folder(request);
+  const run::RunFolder folder = run_folder(request);
   Paths bases = runs_at(request.plan.baseline, request.mode);
 
-  if (!last_run_is_current(request, bases) || (bases.empty() && !holds_run(folder / "previous"))) {
+  if (!last_run_is_current(request, bases) || (bases.empty() && !folder.previous().holds_run())) {
     Outcome outcome;
     record_and_keep(request, outcome);
     if (outcome.status != 0) {
@@ -186,16 +188,16 @@ int diff_action(const Request& request) {
 
   if (!bases.empty()) {
     std::cout << "Comparing with the baseline in " << request.plan.baseline.string() << '\n';
-  } else if (holds_run(folder / "previous")) {
+  } else if (folder.previous().holds_run()) {
     std::cout << "Comparing with the run before\n";
-    bases = {folder / "previous"};
+    bases = {folder.previous().path()};
   } else {
     std::cout
         << "This is the first run, so there is nothing to compare it with. Change the program and build "
         << target_name(request, "pprof-diff") << " again.\n";
     return 0;
   }
-  return compare(request, bases, {folder}, {"--no-fail"});
+  return compare(request, bases, {folder.path()}, {"--no-fail"});
 }
 
 int baseline_action(const Request& request) {

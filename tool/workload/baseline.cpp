@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "run/folder.hpp"
 #include "workload/recording.hpp"
-#include "workload/run_folder.hpp"
 
 namespace pprofkit::workload {
 namespace {
@@ -17,14 +17,15 @@ fs::path nth_run(const fs::path& series, std::size_t number) {
 }  // namespace
 
 std::vector<fs::path> runs_at(const fs::path& path, run::Mode mode) {
-  if (fs::is_regular_file(path) || fs::exists(path / run::data_file_name(mode))) {
+  const run::RunFolder folder(path);
+  if (fs::is_regular_file(path) || folder.holds(mode)) {
     return {path};
   }
-  if (fs::is_directory(path / run::mode_name(mode))) {
-    return runs_at(path / run::mode_name(mode), mode);
+  if (fs::is_directory(folder.of_mode(mode).path())) {
+    return runs_at(folder.of_mode(mode).path(), mode);
   }
   std::vector<fs::path> runs;
-  while (fs::exists(nth_run(path, runs.size() + 1) / run::data_file_name(mode))) {
+  while (run::RunFolder(nth_run(path, runs.size() + 1)).holds(mode)) {
     runs.push_back(nth_run(path, runs.size() + 1));
   }
   return runs;
@@ -39,7 +40,7 @@ Outcome record_series(const Plan& plan, run::Mode mode, int count, const fs::pat
   for (int number = 1; number <= count && !outcome.interrupted; ++number) {
     outcome = record_run(plan, mode, nth_run(staging, number));
     if (outcome.status != 0) {
-      if (holds_run(nth_run(staging, number))) {
+      if (run::RunFolder(nth_run(staging, number)).holds_run()) {
         outcome.failure += "; its profile is in " + nth_run(staging, number).string();
       }
       return outcome;

@@ -9,10 +9,10 @@
 #include "base/environment.hpp"
 #include "base/format.hpp"
 #include "base/terminal.hpp"
+#include "run/folder.hpp"
 #include "workload/invocation.hpp"
 #include "workload/json_inputs.hpp"
 #include "workload/listening.hpp"
-#include "workload/run_folder.hpp"
 
 namespace pprofkit::workload {
 namespace {
@@ -92,8 +92,8 @@ Outcome record_run(const Plan& plan, run::Mode mode, const fs::path& folder) {
   Outcome outcome =
       supervise(plan, recorder_command(plan, mode, folder, invocation.program), invocation.load, signals);
 
-  if (holds_run(folder)) {
-    warn_on_failure([&] { complete_run_file(plan, folder / "run.json"); });
+  if (const run::RunFolder recorded(folder); recorded.holds_run()) {
+    warn_on_failure([&] { complete_run_file(plan, recorded.run_file()); });
   } else {
     outcome.status = outcome.status != 0 ? outcome.status : 2;
     outcome.failure += outcome.failure.empty() ? "" : "; ";

@@ -11,6 +11,7 @@
 #include <pprofkit/profile/text.hpp>
 
 #include "base/format.hpp"
+#include "base/terminal.hpp"
 #include "base/threads.hpp"
 #include "export/push/pieces.hpp"
 #include "export/push/schedule.hpp"
@@ -18,7 +19,7 @@
 #include "export/push/upload_maker.hpp"
 #include "load/load.hpp"
 #include "load/replaced_binaries.hpp"
-#include "run/continuous.hpp"
+#include "run/folder.hpp"
 #include "symbolize/symbolizer.hpp"
 
 namespace pprofkit::exports {
@@ -28,34 +29,21 @@ namespace fs = std::filesystem;
 using base::counted;
 using profile::Profile;
 
-// A folder's interval files and its whole-run file hold the same samples, so only one sort is taken.
-std::vector<run::IntervalFile> files_in(const fs::path& folder, run::Mode mode) {
-  if (!fs::is_directory(folder)) {
-    return {};
-  }
-  std::vector<run::IntervalFile> files = run::list_interval_files(folder, mode);
-  const fs::path whole = folder / run::data_file_name(mode);
-  if (files.empty() ? fs::exists(whole) : run::has_later_run(folder, files.back())) {
-    return {{.path = whole, .mode = mode, .start_unix_ns = INT64_MAX}};
-  }
-  return files;
-}
-
 std::vector<fs::path> files_of(const std::string& input) {
   if (!fs::is_directory(input)) {
     return {input};
   }
   std::vector<run::IntervalFile> files;
-  for (const run::Mode mode : {run::Mode::cpu, run::Mode::mem, run::Mode::wall}) {
-    std::vector<run::IntervalFile> found = files_in(input, mode);
-    if (found.empty()) {
-      found = files_in(fs::path(input) / run::mode_name(mode), mode);
+  for (const run::ModeData& data : run::RunFolder(input).find_all(std::nullopt)) {
+    if (!data.warning.empty()) {
+      base::print_warning(data.warning);
     }
-    files.insert(files.end(), found.begin(), found.end());
+    if (run::info(data.mode).is_profile()) {
+      files.insert(files.end(), data.files.begin(), data.files.end());
+    }
   }
   if (files.empty()) {
-    throw Error(input +
-                " holds no CPU, heap or wall profile. Name a file, or a folder that 'pprofkit record' wrote");
+    throw Error(input + " holds no profile. Name a file, or a folder that 'pprofkit record' wrote");
   }
   std::ranges::sort(files, {}, [](const auto& file) { return std::pair(file.start_unix_ns, file.mode); });
   std::vector<fs::path> paths(files.size());
@@ -66,7 +54,7 @@ std::vector<fs::path> files_of(const std::string& input) {
 // Counts carry over only within one recording, whose snapshots are folders with the same start. Files that
 // belong to no run folder are taken for one process.
 std::string recording_of(const fs::path& file, const std::string& input) {
-  if (const auto run_file = load::find_run_file(file)) {
+  if (const auto run_file = run::find_run_file(file)) {
     return "run " + std::to_string(run::read_run(*run_file).start_unix_ns);
   }
   return fs::is_directory(input) ? "folder " + input : "";

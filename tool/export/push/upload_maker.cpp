@@ -16,6 +16,7 @@
 #include "export/push/pieces.hpp"
 #include "net/client.hpp"
 #include "push/push.pb.h"
+#include "run/modes.hpp"
 
 namespace pprofkit::exports {
 namespace {
@@ -60,17 +61,17 @@ PushOptions checked(PushOptions options) {
 
 // As the server names what comes through /ingest, so that both routes file a profile alike.
 std::string profile_name(const Profile& profile) {
-  if (profile.find_column("wall")) {
-    return "wall";
+  if (const std::optional<run::Mode> mode = run::mode_of(profile)) {
+    return std::string(run::info(*mode).upload_name);
   }
   for (const profile::ValueType& column : profile.sample_types) {
     const std::string& type = column.type;
     const auto holds = [&](std::string_view part) { return type.find(part) != std::string::npos; };
     if (type == "samples" || holds("cpu")) {
-      return "process_cpu";
+      return std::string(run::info(run::Mode::cpu).upload_name);
     }
-    if (holds("alloc_") || holds("inuse_") || type == "space" || type == "objects") {
-      return "memory";
+    if (holds("alloc_") || holds("inuse_")) {
+      return std::string(run::info(run::Mode::mem).upload_name);
     }
     if (type == "contentions" || type == "delay") {
       return "mutex";
@@ -85,7 +86,8 @@ void tidy_header(Profile& profile) {
   for (std::size_t column = 0; column < profile.sample_types.size(); ++column) {
     std::ranges::replace(profile.sample_types[column].type, '-', '_');
     // A server would add up the peaks of successive uploads.
-    if (profile.sample_types[column].type != "peak_space" || profile.sample_types.size() == 1) {
+    if (run::describe_sample_type(profile.sample_types[column].type).kind != run::Kind::peak ||
+        profile.sample_types.size() == 1) {
       columns.push_back(column);
     }
   }

@@ -6,6 +6,8 @@
 #include <pprofkit/profile/builder.hpp>
 #include <pprofkit/profile/merge.hpp>
 
+#include "analysis/own_code.hpp"
+
 namespace pprofkit::record {
 namespace {
 
@@ -19,17 +21,12 @@ bool is_allocator_function(const std::string& name) {
   return RE2::FullMatch(name, pattern);
 }
 
-bool is_allocator_library(const std::string& path) {
-  static const RE2 pattern(R"(/lib(tcmalloc\w*|jemalloc|mimalloc|[atl]san)\.so[^/]*$)");
-  return RE2::PartialMatch(path, pattern);
-}
-
 // The location without its innermost allocator functions, or nothing if that is all it has.
 std::optional<profile::LocationId> trim(profile::Builder& builder, profile::LocationId id) {
   const profile::Profile& profile = builder.profile();
   profile::Location location = profile.locations[id];
   if (location.mapping != profile::no_mapping &&
-      is_allocator_library(profile.strings[profile.mappings[location.mapping].file])) {
+      analysis::is_allocator_module(profile.strings[profile.mappings[location.mapping].file])) {
     return std::nullopt;
   }
   auto kept = location.lines.begin();

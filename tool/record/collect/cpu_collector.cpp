@@ -159,7 +159,7 @@ class CpuCollector : public Collector {
                       .id = sample.place.stack});
   }
 
-  TimeTotals totals_{"cpu", books_.settings.cpu_period_ns};
+  TimeTotals totals_{run::Mode::cpu, books_.settings.cpu_period_ns};
   std::unordered_map<const Thread*, Waking> waking_;
   std::unordered_map<std::uint64_t, Life> lives_;
 };

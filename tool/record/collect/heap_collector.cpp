@@ -69,11 +69,7 @@ class HeapCollector : public Collector {
 
   Draft draft() const override {
     Draft draft{.polish = remove_allocator_frames};
-    draft.profile.sample_types = {{"alloc_objects", "count"},
-                                  {"alloc_space", "bytes"},
-                                  {"inuse_objects", "count"},
-                                  {"inuse_space", "bytes"},
-                                  {"peak_space", "bytes"}};
+    draft.profile.sample_types = run::sample_types_of(run::Mode::mem);
     draft.profile.default_sample_type = "alloc_space";
     draft.profile.period_type = {"space", "bytes"};
     draft.profile.period = std::max<std::int64_t>(last_interval_, 1);

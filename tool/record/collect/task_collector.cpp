@@ -1,7 +1,7 @@
 #include <random>
 
+#include "analysis/histogram.hpp"
 #include "record/collect/collector.hpp"
-#include "record/collect/histogram.hpp"
 #include "record/tick_clock.hpp"
 #include "run/fact_kinds.hpp"
 
@@ -63,9 +63,9 @@ class TaskCollector : public Collector {
 
   struct Entry {
     std::int64_t count = 0;
-    Histogram cpu_ns;
-    Histogram wall_ns;
-    Histogram allocated_bytes;
+    analysis::Histogram cpu_ns;
+    analysis::Histogram wall_ns;
+    analysis::Histogram allocated_bytes;
     std::vector<run::TaskInstance> slowest;
     std::vector<run::TaskInstance> sampled;
   };

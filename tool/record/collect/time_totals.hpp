@@ -21,7 +21,7 @@ using TimeByPlace = std::unordered_map<Place, TimeSpent, Place::Hash>;
 
 // Samples and their time, for the whole recording and for each window that is open on it.
 struct TimeTotals {
-  std::string type;
+  run::Mode mode;
   std::int64_t period_ns = 0;
   TimeSpent sum{};
   TimeByPlace whole{};
@@ -44,8 +44,8 @@ struct TimeTotals {
 
   Draft draft(const TimeByPlace& totals) const {
     Draft draft;
-    draft.profile.sample_types = {{"samples", "count"}, {type, "nanoseconds"}};
-    draft.profile.period_type = {type, "nanoseconds"};
+    draft.profile.sample_types = run::sample_types_of(mode);
+    draft.profile.period_type = draft.profile.sample_types.back();
     draft.profile.period = period_ns;
     for (const auto& [place, spent] : totals) {
       draft.add(place, {spent.samples, spent.ns});

@@ -13,7 +13,7 @@ TraceOutput::TraceOutput(const Options& options, const std::filesystem::path& fo
     kept_ns_ = options.flight_recorder->count();
     flight_recorder_.emplace();
   } else if (enabled_) {
-    file_.emplace(folder / run::data_file_name(run::Mode::trace));
+    file_.emplace(folder / run::info(run::Mode::trace).file);
     writer_.emplace(
         [this](std::string_view bytes) {
           file_->write(bytes);

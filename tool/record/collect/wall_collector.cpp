@@ -79,7 +79,7 @@ class WallCollector : public Collector {
     }
   }
 
-  TimeTotals totals_{"wall", books_.settings.cpu_period_ns};
+  TimeTotals totals_{run::Mode::wall, books_.settings.cpu_period_ns};
   std::unordered_map<const Thread*, Clock> clocks_;
 };
 

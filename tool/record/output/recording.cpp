@@ -99,6 +99,7 @@ Recording::Recording(Options options, const std::filesystem::path& folder)
                 .working_directory = std::filesystem::current_path(ignored),
                 .workload = options_.workload,
                 .source_roots = options_.source_roots,
+                .project_roots = options_.project_roots,
                 .modes = options_.modes,
                 .frequency_hz = options_.frequency_hz,
                 .start_unix_ns = start_unix_ns_,

@@ -11,14 +11,9 @@ const timeScale = [
 /** @type {Scale} */
 const byteScale = ["B", "kB", "MB", "GB", "TB", "PB"].map((symbol, power) => [1024 ** power, symbol]);
 
-/** @type {Map<string, [Scale, number]>} */
-const units = new Map([
-  ["nanoseconds", [timeScale, 1]],
-  ["microseconds", [timeScale, 1e3]],
-  ["milliseconds", [timeScale, 1e6]],
-  ["seconds", [timeScale, 1e9]],
-  ["bytes", [byteScale, 1]],
-  ["kilobytes", [byteScale, 1024]],
+const scales = new Map([
+  ["nanoseconds", timeScale],
+  ["bytes", byteScale],
 ]);
 
 const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -43,12 +38,12 @@ export function formatValue(value, unit) {
   if (value < 0) {
     return `−${formatValue(-value, unit)}`;
   }
-  const known = units.get(unit);
-  if (!known || value === 0) {
+  const scale = scales.get(unit);
+  if (!scale || value === 0) {
     return unit === "count" ? formatCount(value) : precise.format(value);
   }
-  const [size, symbol] = fittingUnit(known[0], value * known[1]);
-  const amount = (value * known[1]) / size;
+  const [size, symbol] = fittingUnit(scale, value);
+  const amount = value / size;
   const number =
     size === 1 || amount >= 99.95 ? formatCount(amount) : amount.toFixed(amount >= 9.995 ? 1 : 2);
   return `${number} ${symbol}`;

@@ -4,19 +4,8 @@
  * Stack i is at positions starts[i] up to starts[i + 1] of the other two.
  * @typedef {{starts: Uint32Array, frames: Column, functions: Uint32Array}} Stacks
  * @typedef {{profile: Profile, column: number}} Source
- * @typedef {SampleType & Source & {id: string, title: string, base?: Source, timed?: Source}} Metric
+ * @typedef {SampleType & Source & {id: string, base?: Source, timed?: Source}} Metric
  */
-
-const titles = new Map([
-  ["cpu", "CPU time"],
-  ["wall", "Wall time"],
-  ["samples", "Samples"],
-  ["alloc_space", "Allocated bytes"],
-  ["alloc_objects", "Allocated objects"],
-  ["inuse_space", "Bytes in use"],
-  ["inuse_objects", "Objects in use"],
-  ["peak_space", "Peak bytes"],
-]);
 
 /** @type {(profile: Profile | null | undefined, type: SampleType) => Source | undefined} */
 function findSource(profile, { type, unit }) {
@@ -35,7 +24,6 @@ function listMetrics({ profiles, base, traceSamples }) {
         metrics.push({
           ...type,
           id: `${profile.name}.${type.type}`,
-          title: titles.get(type.type) ?? type.type,
           profile,
           column,
           base: findSource(baseProfile, type),

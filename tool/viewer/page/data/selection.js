@@ -46,19 +46,19 @@ function stackTest(model, filter) {
  * comes from the last alone, and the peak from the highest.
  * @type {(source: Source, range: Range | null) => boolean[]}
  */
-function countedIntervals({ profile, column }, range) {
+export function countedIntervals({ profile, column }, range) {
   const [from, to] = range ?? [-Infinity, Infinity];
   const inside = profile.intervals.map(
     ([begin, end]) => (begin + end) / 2 >= from && (begin + end) / 2 <= to,
   );
-  const { isLevel, type } = profile.types[column];
+  const { kind } = profile.types[column];
   let chosen = inside.lastIndexOf(true);
-  if (type.startsWith("peak_")) {
+  if (kind === "peak") {
     const peaks = inside.map((isInside) => (isInside ? 0 : -Infinity));
     profile.rows.interval?.forEach((interval, row) => (peaks[interval] += profile.rows.values[column][row]));
     chosen = peaks.indexOf(Math.max(0, ...peaks));
   }
-  return isLevel ? inside.map((_, i) => i === chosen) : inside;
+  return kind === "flow" ? inside : inside.map((_, i) => i === chosen);
 }
 
 /**

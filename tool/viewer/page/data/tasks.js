@@ -6,10 +6,11 @@ import {
   wholeRun,
   whyUncountable,
 } from "#page/data/coverage.js";
+import { distributionOf } from "#page/data/distribution.js";
 import { passingLabelSets } from "#page/data/selection.js";
 /** @import { Metered } from "#page/data/coverage.js" */
 /** @import { Model } from "#page/data/model.js" */
-/** @import { Column, Distribution, Lane, Task, TaskInstance } from "#page/data/types.js" */
+/** @import { Column, Lane, Task, TaskInstance } from "#page/data/types.js" */
 /** @import { Range, State } from "#page/state.js" */
 
 /** @typedef {{labels: State["labels"], range: Range | null}} TaskFilter */
@@ -18,7 +19,6 @@ import { passingLabelSets } from "#page/data/selection.js";
 // As many as run.json keeps.
 const slowestKept = 10;
 const sampledKept = 200;
-const bucketGrowth = 1.01;
 
 // A task can begin inside a scope or a state, but its work is not confined to them.
 const sampleKeys = ["thread", "scope", "wait", "bytes"];
@@ -57,23 +57,6 @@ export function taskLabels(model, { labels }) {
 /** @type {(range: Range | null, begin: number, end: number) => boolean} */
 const overlaps = (range, begin, end) => !range || (begin < range[1] && end > range[0]);
 
-/** @type {(items: Item[], valueOf: (item: Item) => number) => Distribution} */
-function distributionOf(items, valueOf) {
-  const values = Float64Array.from(items, valueOf).sort();
-  /** @type {Distribution["histogram"]} */
-  const histogram = [];
-  let total = 0;
-  for (const value of values) {
-    total += value;
-    if (value > (histogram.at(-1)?.upper ?? -Infinity)) {
-      histogram.push({ upper: value * bucketGrowth, count: 0 });
-    }
-    histogram[histogram.length - 1].count++;
-  }
-  const percentile = (/** @type {number} */ rank) => values[Math.ceil((values.length * rank) / 100) - 1];
-  return { total, p50: percentile(50), p99: percentile(99), max: percentile(100), histogram };
-}
-
 /** @type {(model: Model, name: string, items: Item[]) => Task} */
 function summarize(model, name, items) {
   /** @type {(column: "cpu" | "bytes" | "labels") => (item: Item) => number} */
@@ -92,16 +75,16 @@ function summarize(model, name, items) {
       labels,
     };
   };
-  const wall = distributionOf(items, wallOf);
+  const wall = distributionOf(Float64Array.from(items, wallOf));
   const candidates =
-    items.length > 100 * slowestKept ? items.filter((item) => wallOf(item) >= wall.p99) : items;
+    items.length > 100 * slowestKept ? items.filter((item) => wallOf(item) >= 0.99 * wall.p99) : items;
   const step = Math.ceil(items.length / sampledKept);
   return {
     name,
     count: items.length,
-    cpu_ns: distributionOf(items, cpuOf),
+    cpu_ns: distributionOf(Float64Array.from(items, cpuOf)),
     wall_ns: wall,
-    allocated_bytes: distributionOf(items, bytesOf),
+    allocated_bytes: distributionOf(Float64Array.from(items, bytesOf)),
     slowest: [...candidates]
       .sort((a, b) => wallOf(b) - wallOf(a))
       .slice(0, slowestKept)

@@ -6,8 +6,9 @@
 /**
  * @typedef {object} SampleType
  * @property {string} type
- * @property {string} unit
- * @property {boolean} isLevel It describes a moment, so intervals do not add up.
+ * @property {string} unit Time is in nanoseconds, and memory in bytes.
+ * @property {string} title
+ * @property {"flow" | "level" | "peak"} kind Whether intervals add up, or the last or the highest counts.
  * @property {string} graph The unfiltered call graph as SVG, if a saved report has it.
  * @property {string} ownGraph The same without library frames.
  */

@@ -72,7 +72,7 @@ function chart({ state, metric }, series) {
   const x = (/** @type {number} */ time) =>
     margin.left + ((width - margin.left - margin.right) * (time - begin)) / (end - begin);
   // Intervals differ in length, so what adds up is drawn as a rate.
-  const scale = intervals.map(([from, to]) => (metric.isLevel ? 1 : 1000 / Math.max(to - from, 1)));
+  const scale = intervals.map(([from, to]) => (metric.kind !== "flow" ? 1 : 1000 / Math.max(to - from, 1)));
   const sums = intervals.map((_, i) => series.reduce((sum, { costs }) => sum + costs[i], 0));
   const tallest = Math.max(1, ...sums.map((sum, i) => sum * scale[i]));
   const y = (/** @type {number} */ value) =>
@@ -128,7 +128,7 @@ function chart({ state, metric }, series) {
   };
   const power = metric.unit === "bytes" ? 1024 ** Math.floor(Math.log2(tallest) / 10) : 1;
   const step = power * roundStep(tallest / power / 4);
-  const unit = metric.isLevel ? "" : "/s";
+  const unit = metric.kind !== "flow" ? "" : "/s";
   /** @type {SVGElement} */
   const element = svg(
     "svg",
@@ -181,9 +181,8 @@ export function historyView(bare) {
     const filter = () => go(value === undefined ? {} : toggleLabel(state, state.group, value));
     return html("span", {}, html("i", { style: `background:${color}` }), button(shorten(name, 30), filter));
   });
-  const hint = metric.isLevel
-    ? "Drag to select: the last or highest interval counts"
-    : "Drag to select a range";
+  const hint =
+    metric.kind !== "flow" ? "Drag to select: the last or highest interval counts" : "Drag to select a range";
   return [
     toolbar(
       groupMenu(context, "Split by"),

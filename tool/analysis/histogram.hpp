@@ -4,7 +4,7 @@
 
 #include "run/run.hpp"
 
-namespace pprofkit::record {
+namespace pprofkit::analysis {
 
 // Any number of values in bounded memory. The total and the maximum are exact, and percentiles are within 1%.
 class Histogram {
@@ -25,4 +25,4 @@ class Histogram {
   double sum_of_squares_ = 0;
 };
 
-}  // namespace pprofkit::record
+}  // namespace pprofkit::analysis

@@ -1,11 +1,11 @@
-#include "record/collect/histogram.hpp"
+#include "analysis/histogram.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <map>
 
-namespace pprofkit::record {
+namespace pprofkit::analysis {
 namespace {
 
 constexpr int stored_bits = 8;
@@ -69,4 +69,4 @@ run::Distribution Histogram::distribution() const {
   return result;
 }
 
-}  // namespace pprofkit::record
+}  // namespace pprofkit::analysis

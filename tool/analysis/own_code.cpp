@@ -1,0 +1,109 @@
+#include "analysis/own_code.hpp"
+
+#include <pprofkit/profile/pattern.hpp>
+
+#include <algorithm>
+
+#include "symbolize/names.hpp"
+
+namespace pprofkit::analysis {
+
+using namespace profile;
+
+namespace {
+
+bool is_standard_module(std::string_view module) {
+  static const Pattern modules(
+      R"((^|/)(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+|c\+\+abi|pprofkit)(-[0-9.]+)?|ld-[^/]*|linux-vdso))"
+      R"(\.so[.0-9]*$|^\[vdso\]$)",
+      "modules");
+  return modules.is_found_in(module) || is_allocator_module(module);
+}
+
+// Go's standard packages are linked into the program, and its sources may lie anywhere.
+bool is_standard_go(const Code& code) {
+  static const Pattern packages(
+      "^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|"
+      "expvar|"
+      "flag|fmt|go|hash|html|image|index|internal|io|iter|log|maps|math|mime|net|os|path|plugin|reflect|"
+      "regexp|"
+      "runtime|slices|sort|strconv|strings|sync|syscall|testing|text|time|unicode|unique|vendor|weak)[./]",
+      "packages");
+  static const Pattern assembly(R"((^|/)(runtime|internal/\w+)/\w+\.s$)", "files");
+  const bool is_go = code.file.ends_with(".go") || code.file.ends_with(".s");
+  return code.function.starts_with("runtime.") ||
+         (is_go && (packages.is_found_in(code.function) || assembly.is_found_in(code.file)));
+}
+
+}  // namespace
+
+bool is_allocator_module(std::string_view module) {
+  static const Pattern modules(R"((^|/)lib(tcmalloc\w*|jemalloc|mimalloc|[atl]san)\.so[^/]*$)", "modules");
+  return modules.is_found_in(module);
+}
+
+bool is_standard(const Code& code) {
+  static const Pattern names(
+      R"(^(std|__gnu_cxx|__cxxabiv1|__pstl|pprofkit::live|pprofkit::runtime)::|^operator (new|delete)(\[\])?$)"
+      "|^__libc_|^_start$|^__wrap_main$",
+      "names");
+  static const Pattern headers(R"(/include/(c\+\+|[^/]+-linux-gnu)/|/lib/(gcc|clang)/.*/include/)", "files");
+  // Distributions build glibc with relative paths, which is all that shows it where no module is recorded.
+  const bool is_glibc = code.module.empty() && (code.file.starts_with("./") || code.file.starts_with("../"));
+  return is_glibc || is_standard_module(code.module) || headers.is_found_in(code.file) ||
+         is_standard_go(code) || names.is_found_in(symbolize::readable_name(code.function));
+}
+
+void charge_standard_library_to_callers(Profile& profile) {
+  std::vector<bool> is_standard_location;
+  for (Location& location : profile.locations) {
+    const std::string& module =
+        profile
+            .strings[location.mapping == no_mapping ? empty_string : profile.mappings[location.mapping].file];
+    std::vector<Line> kept = location.lines;
+    std::erase_if(kept, [&](const Line& line) {
+      const Function& function = profile.functions[line.function];
+      return is_standard({profile.strings[function.name], profile.strings[function.file], module});
+    });
+    is_standard_location.push_back(location.lines.empty() ? is_standard_module(module) : kept.empty());
+    if (!kept.empty()) {
+      location.lines = std::move(kept);
+    }
+  }
+  const auto is_hidden = [&](LocationId location) -> bool { return is_standard_location[location]; };
+  profile.samples.rewrite([&](std::vector<LocationId>& stack, LabelSetId) {
+    if (!stack.empty() && std::ranges::all_of(stack, is_hidden)) {
+      stack.erase(stack.begin() + 1, stack.end());
+    } else {
+      std::erase_if(stack, is_hidden);
+    }
+    return true;
+  });
+}
+
+OwnCode::OwnCode(const run::Run& run) {
+  for (const std::string& root : run.project_roots) {
+    roots_.push_back((std::filesystem::path(root) / "").lexically_normal());
+  }
+  for (const run::Process& process : run.processes) {
+    programs_.push_back(process.executable);
+  }
+}
+
+bool OwnCode::contains(const Code& code) const {
+  static const Pattern system_files("^/usr/(local/)?(include|lib|lib64|src/debug)/|/pkg/mod/|@v[0-9]",
+                                    "files");
+  static const Pattern system_modules(R"(^(/usr)?/lib(32|64)?/|^\[)", "modules");
+  if (is_standard(code) || code.function == "<unknown>" || code.function == "[plt]" ||
+      (code.function.starts_with('[') && code.module.empty())) {
+    return false;
+  }
+  const std::string file = std::filesystem::path(code.file).lexically_normal();
+  if (!roots_.empty() && file.starts_with('/')) {
+    return std::ranges::any_of(roots_, [&](const std::string& root) { return file.starts_with(root); });
+  }
+  return !system_files.is_found_in(file) &&
+         (!system_modules.is_found_in(code.module) || std::ranges::count(programs_, code.module) > 0);
+}
+
+}  // namespace pprofkit::analysis

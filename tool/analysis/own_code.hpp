@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pprofkit/profile/profile.hpp>
+
+#include "run/run.hpp"
+
+// Whose code a frame is. Everything that tells the user's code from the rest asks here.
+namespace pprofkit::analysis {
+
+// Any part may be unknown, and so empty.
+struct Code {
+  std::string_view function;
+  std::string_view file;
+  std::string_view module;  // The path of the program or shared library.
+};
+
+// Of an allocator that a program can use in place of the C library's.
+bool is_allocator_module(std::string_view module);
+
+// Part of the language: the standard library of C, C++ or Go, the loader, an allocator, or pprofkit's
+// runtime.
+bool is_standard(const Code& code);
+
+// Removes those frames, so that their cost falls to the code that called them. A stack that has no other
+// frames keeps its leaf, so no cost is lost.
+void charge_standard_library_to_callers(profile::Profile& profile);
+
+// The user's own code is what is not standard, and has its source under the project's roots. Where the roots
+// or the source's place are not known, it is what lies outside the system's folders, or in a recorded
+// program.
+class OwnCode {
+ public:
+  OwnCode() = default;
+  explicit OwnCode(const run::Run& run);
+
+  bool contains(const Code& code) const;
+
+ private:
+  std::vector<std::string> roots_;  // Each ends in a slash.
+  std::vector<std::string> programs_;
+};
+
+}  // namespace pprofkit::analysis

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <pprofkit/profile/file.hpp>
+
+#include "run/continuous.hpp"
+#include "run/run.hpp"
+
+namespace pprofkit::run {
+
+struct ModeData;
+
+// A folder that `pprofkit record` writes:
+//
+//   run.json            written last, so a run is whole once this is there
+//   cpu.pprof, ...      one file for each mode
+//   cpu-<time>.pprof    the intervals of a continuous recording
+//   report.html
+//   previous/           the run before, as a run folder
+//   snapshot-<time>/    a run folder each
+//
+// A CMake workload's folder holds one run folder for each mode, named after it.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path run_file() const { return path_ / "run.json"; }
+  std::filesystem::path data_file(Mode mode) const { return path_ / info(mode).file; }
+  std::filesystem::path page_file() const { return path_ / "report.html"; }
+  RunFolder previous() const { return RunFolder(path_ / "previous"); }
+  RunFolder of_mode(Mode mode) const { return RunFolder(path_ / mode_name(mode)); }
+
+  bool holds_run() const;
+  bool holds(Mode mode) const;
+
+  // The data of each mode that this run folder or workload's folder holds, or of the one given.
+  std::vector<ModeData> find_all(std::optional<Mode> mode, const TimeRange& range = {}) const;
+  // The first of those. Throws Error if there is none.
+  ModeData find(std::optional<Mode> mode, const TimeRange& range = {}) const;
+
+  // The files replace the earlier ones together, or none does. A trace may have been written already.
+  void write(Run run, const std::map<Mode, std::string>& files, AtomicFile* streamed_trace = nullptr) const;
+  // Into a new subfolder, which appears whole.
+  RunFolder write_snapshot(const Run& run, const std::map<Mode, std::string>& files) const;
+
+  // Moves the run in `staging` here, and the one that was here into previous(). Other files stay where they
+  // are. If it is cut short, calling it again finishes the job.
+  void replace_with(const RunFolder& staging, Mode mode) const;
+
+ private:
+  std::optional<ModeData> data_here(Mode mode, const TimeRange& range) const;
+
+  std::filesystem::path path_;
+};
+
+struct ModeData {
+  RunFolder folder;
+  Mode mode;
+  std::vector<IntervalFile> files;  // Oldest first. Exactly one, unless it is continuous.
+  bool is_continuous = false;
+  std::string warning;  // If the choice of files rests on a run.json that cannot be read.
+};
+
+// The run.json that a file or folder is, holds or lies beside.
+std::optional<std::filesystem::path> find_run_file(const std::filesystem::path& source,
+                                                   std::optional<Mode> mode = std::nullopt);
+
+}  // namespace pprofkit::run
