@@ -7,6 +7,7 @@ pprofkit_add_test(runtime_test
     label_test.cpp
     linking_test.cpp
     meter_test.cpp
+    passed_signals_test.cpp
     process_test.cpp
     profiler_test.cpp
     recorded.cpp

@@ -36,20 +36,6 @@ INSTANTIATE_TEST_SUITE_P(Process, Ending,
                                                               "2", "15", "9"),
                                             ::testing::Bool()));
 
-TEST(Process, GetsASignalExactlyOnceWhoeverItWasSentTo) {
-  for (const bool to_group : {true, false}) {
-    const TempFolder folder;
-    base::Process recorder({.arguments = record_command(folder.path(), {"--grace", "100"},
-                                                        {subject("processes"), "end", "wait", "handlers"}),
-                            .own_process_group = true});
-    wait_until_ready(recorder);
-    kill(to_group ? -recorder.pid() : recorder.pid(), SIGTERM);
-    const base::ProcessResult result = recorder.wait();
-    EXPECT_EQ(result.status, 5) << result.errors;
-    EXPECT_EQ(read_facts(result.output)["handled"], 1) << "to the group: " << to_group;
-  }
-}
-
 TEST(Process, CtrlCLeavesTheProfile) {
   const TempFolder folder;
   base::Process recorder(

@@ -6,6 +6,7 @@
 #include <pprofkit/profile/error.hpp>
 
 #include "base/format.hpp"
+#include "base/signal_witness.hpp"
 #include "base/terminal.hpp"
 #include "workload/listening.hpp"
 
@@ -40,12 +41,12 @@ class Supervisor {
         advance();
       }
       if (const auto request = signals.wait(ready_ ? 200ms : 50ms)) {
-        interrupt(*request);
+        answer(*request);
       }
     }
     // Ctrl-C reaches the recorder and us at once, and it may have been the quicker.
     if (const auto request = signals.wait(0ms)) {
-      interrupt(*request);
+      answer(*request);
     }
     conclude(ended->status);
     end_load();
@@ -122,7 +123,18 @@ class Supervisor {
     base::print_note(text + " (Ctrl-C stops it and keeps the profile)");
   }
 
-  void interrupt(const siginfo_t& request) {
+  void answer(const siginfo_t& request) {
+    const int number = request.si_signo;
+    const bool sent_to_group = witness_.got(number);
+    // The group gets SIGHUP when its terminal is closed.
+    if (number == SIGINT || number == SIGTERM || (number == SIGHUP && sent_to_group)) {
+      interrupt(request, sent_to_group);
+    } else if (!sent_to_group) {
+      recorder_.signal(number);
+    }
+  }
+
+  void interrupt(const siginfo_t& request, bool sent_to_group) {
     outcome_.interrupted = true;
     if (request.si_signo != SIGINT) {
       fail(128 + request.si_signo, "the run was stopped by a signal");
@@ -130,8 +142,9 @@ class Supervisor {
     if (load_) {
       load_->signal(SIGTERM);
     }
-    // The terminal has sent its Ctrl-C to the recorder and the program too.
-    if (request.si_signo == SIGINT && request.si_code == SI_KERNEL) {
+    // The recorder and the program have these too. A job in the background ignores any other SIGINT.
+    if (request.si_signo == SIGINT ? request.si_code == SI_KERNEL
+                                   : request.si_signo == SIGTERM && sent_to_group) {
       stopping_ = true;
     } else {
       stop();
@@ -176,6 +189,7 @@ class Supervisor {
 
   const Plan& plan_;
   const std::optional<base::Command>& load_command_;
+  base::SignalWitness witness_;
   base::Process recorder_;
   std::optional<base::Process> load_;
   bool ready_;
@@ -190,13 +204,14 @@ class Supervisor {
 
 HeldSignals::HeldSignals() {
   sigemptyset(&held_);
-  for (const int number : {SIGINT, SIGTERM, SIGCHLD}) {
+  sigaddset(&held_, SIGCHLD);
+  for (const int number : base::message_signals()) {
     sigaddset(&held_, number);
   }
   struct sigaction hangup{};
   sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) {
-    sigaddset(&held_, SIGHUP);
+  if (hangup.sa_handler == SIG_IGN) {
+    sigdelset(&held_, SIGHUP);
   }
   sigprocmask(SIG_BLOCK, &held_, &before_);
 }

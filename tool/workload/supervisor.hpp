@@ -9,7 +9,7 @@
 
 namespace pprofkit::workload {
 
-// While it lives, Ctrl-C and SIGTERM wait to be asked for, so they cannot cut a run's files short.
+// While it lives, signals such as Ctrl-C wait to be asked for, so they cannot cut a run's files short.
 class HeldSignals {
  public:
   HeldSignals();
@@ -17,7 +17,7 @@ class HeldSignals {
   HeldSignals& operator=(const HeldSignals&) = delete;
   ~HeldSignals();
 
-  // The next request to stop. It returns early, with nothing, when a child ends.
+  // The next signal. It returns early, with nothing, when a child ends.
   std::optional<siginfo_t> wait(std::chrono::nanoseconds limit) const;
 
  private:

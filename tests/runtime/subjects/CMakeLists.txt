@@ -42,6 +42,7 @@ add_subject(stress stress.c)
 add_subject(stress_tcmalloc stress.c ${tcmalloc_library})
 add_subject(labels labels.cpp pprofkit_runtime)
 add_subject(meters meters.cpp pprofkit_runtime)
+add_subject(burdens burdens.cpp pprofkit_runtime)
 add_subject(jumps jumps.c pprofkit_runtime)
 
 add_library(allocations OBJECT allocations.cpp)

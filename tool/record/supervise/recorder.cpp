@@ -69,6 +69,7 @@ class Recorder {
 
   int run() {
     start();
+    signals_.catch_the_rest();
     raise_file_limit();
     for (const std::unique_ptr<Service>& service : services_) {
       service->start();
@@ -104,11 +105,7 @@ class Recorder {
       // Before the poll, so that all that an ended program wrote is read.
       const bool program_is_over = is_program_over();
       recording_.poll();
-      const std::optional<Signals::Stop> stop = signals_.take_stop();
-      if (stopper_) {
-        stopper_->advance(stop);
-      } else if (stop || (options_.duration && monotonic_now() - start_ns_ >= options_.duration->count())) {
-        // A program that started its own recorder is not ours to stop: only the recording ends.
+      if (!answer_signals()) {
         return;
       }
       snapshots.check_triggers(Signals::take_snapshot_request());
@@ -121,6 +118,22 @@ class Recorder {
       tell_of_daemons();
       shared::wait_for_change(arena.doorbell, doorbell, poll_period_ns());
     }
+  }
+
+  // Returns whether to go on. A program that started its own recorder is not ours to signal or stop: only the
+  // recording ends.
+  bool answer_signals() {
+    while (const std::optional<Signals::Caught> signal = signals_.take()) {
+      if (stopper_) {
+        stopper_->pass_on(*signal);
+      } else if (signal->asks_to_stop || signal->number == SIGHUP || signal->number == SIGQUIT) {
+        return false;
+      }
+    }
+    if (stopper_) {
+      stopper_->advance();
+    }
+    return stopper_ || !options_.duration || monotonic_now() - start_ns_ < options_.duration->count();
   }
 
   // Each waking takes a processor from a busy program, and whatever is urgent rings the doorbell. Only the

@@ -1,27 +1,33 @@
 #include "record/supervise/signals.hpp"
 
-#include <sys/prctl.h>
-#include <sys/wait.h>
-
 #include <cerrno>
-#include <csignal>
-#include <fstream>
-#include <string>
-#include <thread>
 
 namespace pprofkit::record {
 namespace {
 
-std::atomic<int> stop_signal;
-std::atomic<bool> snapshot_requested;
+std::atomic<int> arrivals[NSIG];
 std::atomic<shared::Arena*> arena_to_wake;
 
-void handle(int number) {
+std::vector<int> caught_signals() {
+  std::vector<int> numbers = base::message_signals();
+  numbers.insert(numbers.end(), {SIGABRT, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGCHLD, SIGPIPE, SIGXFSZ});
+  return numbers;
+}
+
+bool suspends(int number) {
+  return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+void handle(int number, siginfo_t* info, void*) {
   const int saved_errno = errno;
-  if (number == SIGUSR1) {
-    snapshot_requested = true;
-  } else if (number != SIGCHLD && number != SIGPIPE && number != SIGXFSZ && number != SIGUSR2) {
-    stop_signal = number;
+  if (suspends(number) && info->si_code == SI_KERNEL) {
+    Signals::suspend(number);  // The terminal does this to the whole group.
+  } else if (number != SIGCHLD && (info->si_code > 0 || info->si_pid != getpid())) {
+    // As in the kernel, the later of these two cancels the earlier.
+    if (number == SIGTSTP || number == SIGCONT) {
+      arrivals[number == SIGCONT ? SIGTSTP : SIGCONT] = 0;
+    }
+    ++arrivals[number];
   }
   if (shared::Arena* arena = arena_to_wake) {
     shared::ring_doorbell(*arena);
@@ -29,91 +35,67 @@ void handle(int number) {
   errno = saved_errno;
 }
 
-pid_t start_witness() {
-  const pid_t recorder = getpid();
-  sigset_t all;
-  sigset_t earlier;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, &earlier);
-  const pid_t witness = fork();
-  if (witness == 0) {
-    prctl(PR_SET_NAME, "signal-witness");
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close_range(0, UINT32_MAX, 0);
-    while (getppid() == recorder) {
-      pause();
-    }
-    _exit(0);
-  }
-  sigprocmask(SIG_SETMASK, &earlier, nullptr);
-  return std::max(witness, 0);
+void catch_signal(int number) {
+  struct sigaction action{};
+  action.sa_sigaction = handle;
+  action.sa_flags = SA_RESTART | SA_SIGINFO | SA_NODEFER;
+  sigaction(number, &action, nullptr);
 }
 
 }  // namespace
 
 Signals::Signals(bool shares_group) {
-  // Handlers, unlike SIG_IGN, are not inherited by the program; what we were told to ignore, it ignores too.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGPIPE, SIGXFSZ}) {
+  // Handlers, unlike SIG_IGN, are not inherited by the program.
+  for (const int number : caught_signals()) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    if (action.sa_handler != SIG_IGN || number == SIGCHLD || !shares_group) {
-      action = {};
-      action.sa_handler = handle;
-      action.sa_flags = SA_RESTART;
-      sigaction(number, &action, nullptr);
+    if (action.sa_handler == SIG_IGN && number != SIGCHLD && shares_group) {
+      sigaddset(&ignored_, number);
+    } else {
+      catch_signal(number);
     }
   }
   if (shares_group) {
-    witness_ = start_witness();
-  } else {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
+    witness_.emplace();
   }
 }
 
-Signals::~Signals() {
-  dismiss_witness();
+void Signals::catch_the_rest() const {
+  sigset_t caught{};
+  for (const int number : caught_signals()) {
+    // Catching one of these would let the terminal suspend us.
+    if (!suspends(number) && sigismember(&ignored_, number) != 0) {
+      catch_signal(number);
+    }
+    sigaddset(&caught, number);
+  }
+  pthread_sigmask(SIG_UNBLOCK, &caught, nullptr);
 }
 
 void Signals::wake(shared::Arena* arena) {
   arena_to_wake = arena;
 }
 
-void Signals::dismiss_witness() {
-  // If it has died and been waited for, its pid may be another's.
-  if (witness_ != 0 && waitpid(witness_, nullptr, WNOHANG) == 0) {
-    kill(witness_, SIGKILL);
-    waitpid(witness_, nullptr, 0);
-  }
-  witness_ = 0;
+void Signals::suspend(int number) {
+  signal(number, SIG_DFL);
+  raise(number);
+  catch_signal(number);
 }
 
-bool Signals::witness_has(int number) const {
-  std::ifstream status("/proc/" + std::to_string(witness_) + "/status");
-  for (std::string word; status >> word;) {
-    std::uint64_t pending = 0;
-    if (word == "ShdPnd:" && status >> std::hex >> pending) {
-      return (pending >> (number - 1) & 1) != 0;
+std::optional<Signals::Caught> Signals::take() {
+  for (int number = 1; number < NSIG; ++number) {
+    if (number != SIGUSR1 && arrivals[number] > 0) {
+      --arrivals[number];
+      const bool sent_to_group = witness_ && witness_->got(number);
+      return Caught{number, sent_to_group,
+                    (number == SIGINT || number == SIGTERM) && sigismember(&ignored_, number) == 0};
     }
   }
-  return false;
-}
-
-std::optional<Signals::Stop> Signals::take_stop() {
-  const int number = stop_signal.exchange(0);
-  if (number == 0) {
-    return std::nullopt;
-  }
-  // The kernel may have come to us first on its way through the group.
-  if (witness_ != 0 && !witness_has(number)) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return Stop{number, witness_ != 0 && witness_has(number)};
+  return std::nullopt;
 }
 
 bool Signals::take_snapshot_request() {
-  return snapshot_requested.exchange(false);
+  return arrivals[SIGUSR1].exchange(0) != 0;
 }
 
 }  // namespace pprofkit::record

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <csignal>
 #include <optional>
 
+#include "base/signal_witness.hpp"
 #include "shared/arena.hpp"
 
 namespace pprofkit::record {
@@ -11,33 +11,31 @@ namespace pprofkit::record {
 // Catches the signals that are sent to the recorder. One at a time may exist.
 class Signals {
  public:
-  struct Stop {
+  struct Caught {
     int number;
     bool sent_to_group;  // Then the program has it already, and must not get it twice.
+    bool asks_to_stop;
   };
 
   // `shares_group` says that the program will be in our process group.
   explicit Signals(bool shares_group);
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-  ~Signals();
+
+  // The program inherits what we were told to ignore or block, but may then choose to handle it.
+  void catch_the_rest() const;
+  void dismiss_witness() { witness_.reset(); }
 
   // From now on, a signal rings this arena's doorbell; null for none.
   static void wake(shared::Arena* arena);
 
-  // SIGINT, SIGTERM, SIGHUP or SIGQUIT.
-  std::optional<Stop> take_stop();
-  // SIGUSR1.
+  std::optional<Caught> take();
   static bool take_snapshot_request();
 
-  void dismiss_witness();
+  // As this signal of job control would have, had it not been caught.
+  static void suspend(int number);
 
  private:
-  bool witness_has(int number) const;
-
-  // A process that does nothing but share our group with all signals blocked: a signal that is pending there
-  // too was sent to the group.
-  pid_t witness_ = 0;
+  sigset_t ignored_{};
+  std::optional<base::SignalWitness> witness_;
 };
 
 }  // namespace pprofkit::record

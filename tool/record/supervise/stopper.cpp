@@ -10,20 +10,42 @@
 namespace pprofkit::record {
 namespace {
 
-bool still_needs(pid_t pid, Signals::Stop stop) {
+bool still_needs(pid_t pid, Signals::Caught stop) {
   return !stop.sent_to_group || getpgid(pid) != getpgrp();
+}
+
+pid_t parent_of(pid_t pid) {
+  // "pid (name) state parent", where the name may hold anything.
+  const std::string status = read_process_file(pid, "stat");
+  return std::atoi(status.c_str() + std::min(status.rfind(')') + 3, status.size()));
 }
 
 }  // namespace
 
-void Stopper::advance(const std::optional<Signals::Stop>& signal) {
-  const std::int64_t now = monotonic_now();
-  if (signal) {
+void Stopper::pass_on(Signals::Caught signal) {
+  if (signal.asks_to_stop) {
     // A program may answer Ctrl-C and go on, as it would with no recorder.
-    ask(*signal, !signal->sent_to_group || options_.grace || !child_.is_running());
-  } else if (options_.duration && now - start_ns_ >= options_.duration->count() && !duration_reached_) {
+    ask(signal, !signal.sent_to_group || options_.grace || !child_.is_running());
+  } else if (!child_.is_running()) {
+    // A daemon has taken the program's place. Its workers are its own business.
+    recording_.for_each_process([&](const ProcessReader& process) {
+      if (parent_of(process.pid) == getpid() && still_needs(process.pid, signal)) {
+        process.watch.signal(signal.number);
+      }
+    });
+  } else if (still_needs(child_.pid(), signal)) {
+    child_.signal(signal.number);
+  }
+  if (signal.number == SIGTSTP) {
+    Signals::suspend(SIGTSTP);
+  }
+}
+
+void Stopper::advance() {
+  const std::int64_t now = monotonic_now();
+  if (options_.duration && now - start_ns_ >= options_.duration->count() && !duration_reached_) {
     duration_reached_ = true;
-    ask({SIGTERM, false}, true);
+    ask({SIGTERM, false, true}, true);
   }
   if (owed_to_descendants_ && !child_.is_running()) {
     signal_recorded(*std::exchange(owed_to_descendants_, std::nullopt));
@@ -35,7 +57,7 @@ void Stopper::advance(const std::optional<Signals::Stop>& signal) {
                       options_.command[0], base::format_duration(grace_ns_)));
     }
     child_.signal(SIGKILL);
-    signal_recorded({SIGKILL, false});
+    signal_recorded({SIGKILL, false, true});
   }
 }
 
@@ -43,7 +65,7 @@ bool Stopper::ended_by_duration(int signal) const {
   return duration_reached_ && (signal == SIGTERM || (signal == SIGKILL && killed_));
 }
 
-void Stopper::ask(Signals::Stop stop, bool insist) {
+void Stopper::ask(Signals::Caught stop, bool insist) {
   owed_to_descendants_ = stop;
   if (still_needs(child_.pid(), stop)) {
     child_.signal(stop.number);
@@ -53,7 +75,7 @@ void Stopper::ask(Signals::Stop stop, bool insist) {
   }
 }
 
-void Stopper::signal_recorded(Signals::Stop stop) {
+void Stopper::signal_recorded(Signals::Caught stop) {
   recording_.for_each_process([&](const ProcessReader& process) {
     if (still_needs(process.pid, stop)) {
       process.watch.signal(stop.number);

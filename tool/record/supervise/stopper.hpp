@@ -6,29 +6,30 @@
 
 namespace pprofkit::record {
 
-// Stops the program when the recorder is told to, or when its time is up: first with the same signal or
-// SIGTERM, then with SIGKILL. Descendants are asked once the program itself has ended.
+// Passes signals on to the program, and stops it when the recorder is told to or its time is up: first with
+// the same signal or SIGTERM, then with SIGKILL. Descendants are asked once the program itself has ended.
 class Stopper {
  public:
   Stopper(const Options& options, Child& child, Recording& recording)
       : options_(options), child_(child), recording_(recording) {}
 
-  // Call it often, with the signal that the recorder has just had, if any.
-  void advance(const std::optional<Signals::Stop>& signal);
+  void pass_on(Signals::Caught signal);
+  // Call it often.
+  void advance();
 
   // Whether dying of this signal is just the end of the time that was asked for.
   bool ended_by_duration(int signal) const;
 
  private:
-  void ask(Signals::Stop stop, bool insist);
-  void signal_recorded(Signals::Stop stop);
+  void ask(Signals::Caught stop, bool insist);
+  void signal_recorded(Signals::Caught stop);
 
   const Options& options_;
   Child& child_;
   Recording& recording_;
   const std::int64_t start_ns_ = monotonic_now();
   const std::int64_t grace_ns_ = options_.grace.value_or(std::chrono::seconds(5)).count();
-  std::optional<Signals::Stop> owed_to_descendants_;
+  std::optional<Signals::Caught> owed_to_descendants_;
   bool duration_reached_ = false;
   bool killed_ = false;
   std::int64_t kill_at_ns_ = INT64_MAX;
