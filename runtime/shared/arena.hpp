@@ -35,6 +35,16 @@ inline constexpr std::size_t chunk_capacity = 16384 - 64;
 
 using ChunkId = std::uint32_t;  // 0 is no chunk.
 
+// How many chunks may be in use, by all streams together, before a kind of record has to do without.
+struct Share {
+  std::int32_t least;
+  std::int32_t most;
+};
+inline constexpr std::int32_t share_of_each_thread = 8;
+inline constexpr Share timeline_share{384, 10240};
+inline constexpr Share state_share{1024, 11264};
+inline constexpr Share sample_share{5120, 14336};  // The rest is for the records that may never be dropped.
+
 // What the runtime could not record. tool/record/arena/losses.hpp has the fact for each.
 enum class Drop : std::uint8_t {
   cpu_samples_postponed,
@@ -194,6 +204,12 @@ struct Arena {
   }
 
   void count(Drop drop) { drops[static_cast<std::size_t>(drop)].fetch_add(1, std::memory_order_relaxed); }
+
+  bool has_used(Share share) const {
+    const std::int32_t in_use = chunks_in_use.load(std::memory_order_relaxed);
+    return in_use >= share.most ||
+           in_use >= share.least + share_of_each_thread * live_threads.load(std::memory_order_relaxed);
+  }
 
   ChunkId take_chunk() {
     std::uint64_t top = free_chunks.load(std::memory_order_acquire);

@@ -30,7 +30,9 @@ void send_event(shared::Arena* arena, Thread& thread, bool interrupted, Write wr
 
 template <class Record, class Value>
 bool write_value(shared::Arena& arena, Thread& thread, shared::RecordType type, TextId name, Value value) {
-  auto* record = thread.events.begin<Record>(arena, timeline_priority(arena), type, name);
+  const bool is_state = type == shared::RecordType::state && arena.settings.throttle;
+  auto* record =
+      thread.events.begin<Record>(arena, is_state ? Priority::state : timeline_priority(arena), type, name);
   if (record == nullptr) {
     return false;
   }

@@ -7,22 +7,15 @@
 namespace pprofkit::runtime {
 namespace {
 
-// In chunks of 16 KiB.
-constexpr std::int32_t timeline_share = 384;
-constexpr std::int32_t sample_share = 512;
-constexpr std::int32_t share_of_each_thread = 8;
-constexpr std::int32_t essential_reserve = 2048;
 constexpr std::int32_t chunks_between_doorbells = 32;
 
 // Long enough to make few system calls, and far less than the recorder needs to empty the pool.
 constexpr long wait_for_room_ns = 1'000'000;
 
 bool has_room(const shared::Arena& arena, Priority priority) {
-  const std::int32_t in_use = arena.chunks_in_use.load(relaxed);
-  const std::int32_t share = priority == Priority::timeline ? timeline_share : sample_share;
-  return priority == Priority::essential ||
-         (in_use < share + share_of_each_thread * arena.live_threads.load(relaxed) &&
-          in_use < static_cast<std::int32_t>(shared::max_chunks) - essential_reserve);
+  constexpr shared::Share shares[] = {shared::timeline_share, shared::state_share, shared::sample_share,
+                                      shared::state_share};
+  return priority == Priority::essential || !arena.has_used(shares[static_cast<int>(priority)]);
 }
 
 }  // namespace
@@ -46,7 +39,11 @@ shared::ChunkId take_chunk(shared::Arena& arena, Priority priority) {
   return 0;
 }
 
-bool StreamWriter::extend(shared::Arena& arena, Priority priority) {
+bool StreamWriter::make_room(shared::Arena& arena, Priority priority, std::size_t size) {
+  if (used_ + size <= shared::chunk_capacity) {
+    lowest_ = has_room(arena, priority) ? priority : lowest_;
+    return lowest_ == priority;
+  }
   const shared::ChunkId id = take_chunk(arena, priority);
   if (id == 0) {
     return false;
@@ -55,6 +52,7 @@ bool StreamWriter::extend(shared::Arena& arena, Priority priority) {
   chunk_ = &arena.chunks[id];
   link_ = &chunk_->next;
   used_ = 0;
+  lowest_ = priority < Priority::sample ? priority : Priority::sample;
   for (std::size_t offset = 0; offset < prefetch_distance; offset += alignof(shared::Chunk)) {
     prefetch_for_writing(offset);
   }

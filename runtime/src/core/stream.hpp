@@ -9,7 +9,8 @@ namespace pprofkit::runtime {
 // What happens to a record when the recorder is behind and the pool of chunks runs low.
 enum class Priority : std::uint8_t {
   timeline,   // Dropped first.
-  sample,     // Dropped when even the reserve beyond the timeline's share is gone.
+  state,      // Dropped next.
+  sample,     // Dropped only when the recorder has stalled.
   patient,    // Waits for the recorder.
   essential,  // Takes from the rest of the pool. Only for records whose number is bounded by earlier ones.
 };
@@ -30,7 +31,8 @@ class StreamWriter {
   Record* begin(shared::Arena& arena, Priority priority, shared::RecordType type, std::uint32_t argument,
                 std::size_t extra = 0) {
     const std::size_t size = (sizeof(Record) + extra + 7) & ~std::size_t{7};
-    if (used_ + size > shared::chunk_capacity && !extend(arena, priority)) [[unlikely]] {
+    if ((used_ + size > shared::chunk_capacity || priority < lowest_) && !make_room(arena, priority, size))
+        [[unlikely]] {
       return nullptr;
     }
     auto* record = reinterpret_cast<Record*>(chunk_->data + used_);
@@ -60,7 +62,7 @@ class StreamWriter {
  private:
   static constexpr std::size_t prefetch_distance = 1024;
 
-  bool extend(shared::Arena& arena, Priority priority);
+  bool make_room(shared::Arena& arena, Priority priority, std::size_t size);
 
   // The recorder read this chunk last. From a distant core, each line would otherwise hold the writer up.
   void prefetch_for_writing(std::size_t offset) const {
@@ -75,6 +77,9 @@ class StreamWriter {
   shared::Chunk* chunk_ = nullptr;
   std::size_t used_ = shared::chunk_capacity;
   std::atomic<shared::ChunkId>* link_ = nullptr;
+  // That may use this chunk. Otherwise a flood would fill each chunk that was taken for a more important
+  // record.
+  Priority lowest_ = Priority::timeline;
 };
 
 void* add_cell_page(shared::Arena& arena, std::atomic<shared::ChunkId>& page);

@@ -113,6 +113,9 @@ void ThreadReader::read_task(const RecordView& record) {
   const StringId name = process_.text(record.argument());
   trace::Event event{
       .kind = EventKind::task_segment, .time = task.start_ns, .duration = task.wall_ns, .id = id};
+  // Drawing a task takes longer than counting it, and must not be why the next ones are dropped.
+  const bool is_drawn =
+      books_.trace.enabled() && !(books_.settings.throttle && reading_.arena.has_used(shared::state_share));
   if (record.type() == RecordType::task) {
     const Labels labels = process_.decode_labels(record.items<shared::Label>(sizeof task, task.label_count),
                                                  profile::empty_string);
@@ -120,13 +123,15 @@ void ThreadReader::read_task(const RecordView& record) {
                                      task.cpu_ns, task.allocated_bytes, process_.pid};
     reading_.collectors.tell(&Collector::task, thread_, name, instance, labels);
     event.kind = EventKind::task;
-    event.labels = books_.trace.enabled() ? books_.catalog.add_place({}, labels).labels : 0;
+    event.labels = is_drawn ? books_.catalog.add_place({}, labels).labels : 0;
     event.value = task.cpu_ns;
     event.bytes = task.allocated_bytes;
   }
-  if (books_.trace.enabled()) {
+  if (is_drawn) {
     event.name = books_.catalog.add_name(name);
     trace(event);
+  } else if (books_.trace.enabled()) {
+    reading_.arena.count(shared::Drop::timeline_events);
   }
 }
 
