@@ -83,10 +83,12 @@ std::uint32_t Definitions::frame(const Name& name) {
 }
 
 void Definitions::write_stacks() {
-  stream_.start().mutable_interned_data()->add_mappings()->set_iid(only_mapping);
-  stream_.send();
+  if (stacks_written_ == 0 && !stack_ids_.empty()) {
+    stream_.start().mutable_interned_data()->add_mappings()->set_iid(only_mapping);
+    stream_.send();
+  }
   std::vector<std::uint32_t> frames;
-  for (std::size_t number = 0; number < stack_ids_.size(); ++number) {
+  for (std::size_t& number = stacks_written_; number < stack_ids_.size(); ++number) {
     frames.clear();
     for (const Name& name : dictionary_.stack(stack_ids_[number])) {
       frames.push_back(frame(name));

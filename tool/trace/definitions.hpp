@@ -26,7 +26,7 @@ class Definitions {
     return id < names_.size() && names_[id].number != no_name ? names_[id] : define_name(id);
   }
   std::uint32_t labels(std::uint32_t id);
-  // Only reserves the number: write_stacks() defines them all.
+  // Only reserves the number: write_stacks() defines those that are new.
   std::uint32_t stack(std::uint64_t id);
   void write_stacks();
 
@@ -47,6 +47,7 @@ class Definitions {
   std::unordered_map<std::uint32_t, std::uint32_t> label_sets_;
   std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_;
   std::vector<std::uint64_t> stack_ids_;
+  std::size_t stacks_written_ = 0;
 };
 
 }  // namespace pprofkit::trace

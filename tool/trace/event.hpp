@@ -66,7 +66,7 @@ class Dictionary {
   virtual Name name(std::uint32_t id) = 0;
   virtual Labels labels(std::uint32_t id) = 0;
 
-  // Leaf first, inlined calls expanded. This reads debug information, so ask only when finishing a file.
+  // Leaf first, inlined calls expanded. This reads debug information, so it may take time.
   virtual std::vector<Name> stack(std::uint64_t id) = 0;
 };
 

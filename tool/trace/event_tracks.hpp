@@ -20,6 +20,7 @@ class EventTracks {
   // The event holds the dictionary's ids. One of any other kind is ignored.
   void add(const WrittenThread& thread, const Event& event);
   void close_states(const WrittenThread& thread, std::int64_t time);
+  void forget(const WrittenThread& ended) { threads_.erase(ended.index); }
 
  private:
   struct StateTrack {

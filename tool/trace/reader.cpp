@@ -97,7 +97,8 @@ Trace read_packets(io::ZeroCopyInputStream& bytes, const std::string& name, std:
   for (std::uint64_t count = 1;; ++count) {
     const PacketReader::Result result = reader.next(packet);
     if (result == PacketReader::Result::end) {
-      warning = fmt::format("{} was cut short: the trace ends early, and may lack its CPU samples.", name);
+      warning =
+          fmt::format("{} was cut short: the trace ends early, and may lack its last CPU samples.", name);
       break;
     }
     if (result == PacketReader::Result::damaged || !builder.add(packet)) {

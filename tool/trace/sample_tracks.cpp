@@ -1,93 +1,81 @@
 #include "trace/sample_tracks.hpp"
 
 #include <algorithm>
-#include <map>
-#include <utility>
 
 #include "trace/layout.hpp"
 
 namespace pprofkit::trace {
-namespace {
 
-using Threads = std::span<const WrittenThread* const>;
+void SampleTracks::add(WrittenThread& thread, const Event& event) {
+  samples_.push_back({event, thread.info.pid, thread.info.tid});
+  thread.steps.push_back({event.time, event.value});
+}
 
 // Perfetto wants a running total with each sample, so they go out in time order.
-void write_samples(PacketStream& stream, Threads threads) {
-  std::vector<std::pair<const WrittenThread::Sample*, const WrittenThread*>> samples;
-  for (const WrittenThread* thread : threads) {
-    for (const WrittenThread::Sample& sample : thread->samples) {
-      samples.emplace_back(&sample, thread);
-    }
+void SampleTracks::write_samples_until(std::int64_t time) {
+  const auto time_of = [](const Sample& sample) { return sample.event.time; };
+  std::ranges::stable_sort(samples_, {}, time_of);
+  const auto later = std::ranges::upper_bound(samples_, time, {}, time_of);
+  for (const auto& [event, pid, tid] : std::span(samples_.begin(), later)) {
+    stream_.record(event);
+    total_cpu_ += event.value;
+    wire::PerfSample& perf_sample = *stream_.start(event.time).mutable_perf_sample();
+    perf_sample.set_pid(pid);
+    perf_sample.set_tid(tid);
+    perf_sample.set_callstack_iid(event.id + 1);
+    perf_sample.set_timebase_count(total_cpu_);
+    stream_.send();
   }
-  std::ranges::stable_sort(samples, {}, [](const auto& entry) { return entry.first->step.time; });
-  std::uint64_t total = 0;
-  for (const auto& [sample, thread] : samples) {
-    stream.record({.kind = EventKind::cpu_sample,
-                   .thread = thread->index,
-                   .labels = sample->labels,
-                   .time = sample->step.time,
-                   .value = sample->step.cpu,
-                   .id = sample->stack});
-    total += sample->step.cpu;
-    wire::PerfSample& perf_sample = *stream.start(sample->step.time).mutable_perf_sample();
-    perf_sample.set_pid(thread->info.pid);
-    perf_sample.set_tid(thread->info.tid);
-    perf_sample.set_callstack_iid(sample->stack + 1);
-    perf_sample.set_timebase_count(total);
-    stream.send();
-  }
+  samples_.erase(samples_.begin(), later);
 }
 
-void write_counter(PacketStream& stream, std::uint64_t parent, const char* name,
-                   const std::vector<Point>& points) {
-  if (points.empty()) {
-    return;
+void SampleTracks::write_activity(std::span<WrittenThread* const> threads, std::int64_t end) {
+  std::map<std::uint64_t, std::vector<WrittenThread*>> processes;
+  for (WrittenThread* thread : threads) {
+    processes[thread->process_track].push_back(thread);
   }
-  const std::uint64_t track = stream.new_counter_track(parent, name, wire::TrackDescriptor::Counter::COUNT);
-  for (const Point& point : points) {
-    stream.counter(track, point.time, point.value);
+  for (const auto& [track, members] : processes) {
+    write_process(track, members, end);
   }
+  std::erase_if(processes_, [&](const auto& process) { return !processes.contains(process.first); });
+  activity_written_until_ = end;
 }
 
-void write_running(PacketStream& stream, const WrittenThread& thread, std::span<const CpuStep> steps) {
-  std::vector<Point> points;
-  for (const Span& span : running_spans(steps, thread.life.begin)) {
-    points.push_back({span.begin, 1});
-    points.push_back({span.end, 0});
-  }
-  write_counter(stream, thread_track(thread.index), "Running", points);
-}
-
-void write_activity(PacketStream& stream, std::uint64_t process_track, Threads threads, std::int64_t end) {
+void SampleTracks::write_process(std::uint64_t track, std::span<WrittenThread* const> threads,
+                                 std::int64_t end) {
   std::vector<Load> loads;
   std::vector<Span> lives;
-  Span whole = threads.front()->life;
-  for (const WrittenThread* thread : threads) {
-    std::vector<CpuStep> steps(thread->samples.size());
-    std::ranges::transform(thread->samples, steps.begin(), &WrittenThread::Sample::step);
-    write_running(stream, *thread, steps);
-    add_loads(steps, thread->life.begin, loads);
-    lives.push_back(thread->life);
-    whole = {std::min(whole.begin, thread->life.begin), std::max(whole.end, thread->life.end)};
+  Span whole{INT64_MAX, INT64_MIN};
+  for (WrittenThread* thread : threads) {
+    const std::int64_t begin = std::max(thread->life.begin, thread->steps_begin);
+    std::vector<Point> running;
+    for (const Span& span : running_spans(thread->steps, begin)) {
+      running.push_back({span.begin, 1});
+      running.push_back({span.end, 0});
+    }
+    write_counter(thread->running_track, thread_track(thread->index), "Running", running);
+    add_loads(thread->steps, begin, loads);
+    thread->steps_begin = thread->steps.empty() ? begin : thread->steps.back().time;
+    thread->steps = std::vector<CpuStep>();
+    const Span& life = lives.emplace_back(Span{std::max(thread->life.begin, activity_written_until_),
+                                               std::max(thread->life.end, activity_written_until_)});
+    whole = {std::min(whole.begin, life.begin), std::max(whole.end, life.end)};
   }
   std::vector<Point> cores = cpu_use(loads, whole);
   if (!cores.empty()) {
     cores.push_back({whole.end, 0});
   }
-  write_counter(stream, process_track, "CPU use (cores)", cores);
-  write_counter(stream, process_track, "Threads", open_count(lives, end));
+  write_counter(processes_[track].cpu_use, track, "CPU use (cores)", cores);
+  write_counter(processes_[track].threads, track, "Threads", open_count(lives, end));
 }
 
-}  // namespace
-
-void write_sample_tracks(PacketStream& stream, Threads threads, std::int64_t end) {
-  write_samples(stream, threads);
-  std::map<std::uint64_t, std::vector<const WrittenThread*>> processes;
-  for (const WrittenThread* thread : threads) {
-    processes[thread->process_track].push_back(thread);
+void SampleTracks::write_counter(std::uint64_t& track, std::uint64_t parent, const char* name,
+                                 const std::vector<Point>& points) {
+  if (track == 0 && !points.empty()) {
+    track = stream_.new_counter_track(parent, name, wire::TrackDescriptor::Counter::COUNT);
   }
-  for (const auto& [track, members] : processes) {
-    write_activity(stream, track, members, end);
+  for (const Point& point : points) {
+    stream_.counter(track, point.time, point.value);
   }
 }
 

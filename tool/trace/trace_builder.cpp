@@ -190,7 +190,7 @@ Trace TraceBuilder::finish() && {
     }
     close(thread, life.end);
   }
-  // Stacks are defined at the end of a file, so one that was cut short may lack them.
+  // Stacks are defined after their first use, so a file that was cut short may lack some.
   const std::size_t defined_stacks = trace_.stacks.size();
   for (Event& event : trace_.events) {
     if (has_stack(event) && event.id >= defined_stacks) {

@@ -14,6 +14,10 @@
 namespace pprofkit::trace {
 namespace {
 
+constexpr std::int64_t samples_between_flushes = 50'000;
+constexpr std::int64_t samples_between_activities = 500'000;
+constexpr std::int64_t samples_like_a_thread = 16;
+
 struct ThreadState : WrittenThread {
   std::uint32_t id = 0;
   bool has_ended = false;
@@ -54,19 +58,26 @@ class Writer::State {
     }
   }
 
-  void finish() {
-    std::vector<const WrittenThread*> written;
-    for (ThreadState& thread : threads_) {
-      if (!thread.has_ended) {
-        thread.life.end = last_time_;
-      }
-      close(thread, thread.life.end);
-      write_wait(thread);
-      describe(thread);
-      written.push_back(&thread);
+  void flush() {
+    // Threads are read in turn, so an earlier sample may still come.
+    constexpr std::int64_t greatest_disorder_ns = 200'000'000;
+    for (auto& [id, thread] : threads_) {
+      describe_if_renamed(thread);
     }
     definitions_.write_stacks();
-    write_sample_tracks(stream_, written, last_time_);
+    sample_tracks_.write_samples_until(last_time_ - greatest_disorder_ns);
+    stream_.flush();
+  }
+
+  void finish() {
+    for (auto& [id, thread] : threads_) {
+      close(thread, thread.has_ended ? thread.life.end : last_time_);
+      write_wait(thread);
+      describe_if_renamed(thread);
+    }
+    definitions_.write_stacks();
+    sample_tracks_.write_samples_until(INT64_MAX);
+    write_activity();
     stream_.start().mutable_record()->set_finished(true);
     stream_.send();
     stream_.flush();
@@ -74,17 +85,46 @@ class Writer::State {
 
  private:
   ThreadState& thread_of(const Event& event) {
-    if (event.thread >= thread_indexes_.size()) {
-      thread_indexes_.resize(std::size_t{event.thread} + 1, no_name);
+    if (last_thread_ == nullptr || last_thread_->id != event.thread) {
+      const auto [entry, is_new] = threads_.try_emplace(event.thread);
+      last_thread_ = &entry->second;
+      if (is_new) {
+        const std::int64_t time = event.time + (event.kind == EventKind::task ? event.duration : 0);
+        entry->second = {{.index = thread_count_++, .life = {time, time}}, event.thread};
+        describe(entry->second);
+      }
     }
-    std::uint32_t& index = thread_indexes_[event.thread];
-    if (index == no_name) {
-      index = threads_.size();
-      const std::int64_t time = event.time + (event.kind == EventKind::task ? event.duration : 0);
-      threads_.push_back({{.index = index, .life = {time, time}}, event.thread});
-      describe(threads_.back());
+    return *last_thread_;
+  }
+
+  // And forgets the threads that have ended.
+  void write_activity() {
+    std::vector<WrittenThread*> written;
+    for (auto& [id, thread] : threads_) {
+      thread.life.end = thread.has_ended ? thread.life.end : last_time_;
+      written.push_back(&thread);
     }
-    return threads_[index];
+    sample_tracks_.write_activity(written, last_time_);
+    std::erase_if(threads_, [](const auto& entry) { return entry.second.has_ended; });
+    last_thread_ = nullptr;
+  }
+
+  // Counts what is held in memory, in samples.
+  void hold(std::int64_t amount) {
+    const std::int64_t before = std::exchange(held_, held_ + amount);
+    if (before / samples_between_flushes != held_ / samples_between_flushes) {
+      flush();
+    }
+    if (held_ >= samples_between_activities) {
+      write_activity();
+      held_ = 0;
+    }
+  }
+
+  void describe_if_renamed(ThreadState& thread) {
+    if (make_valid_utf8(dictionary_.thread(thread.id).name) != thread.info.name) {
+      describe(thread);
+    }
   }
 
   std::uint64_t describe_process(const ThreadInfo& info) {
@@ -124,15 +164,23 @@ class Writer::State {
 
   void add_other(ThreadState& thread, const Event& event) {
     if (event.kind == EventKind::cpu_sample) {
-      thread.samples.push_back(
-          {{event.time, event.value}, definitions_.stack(event.id), definitions_.labels(event.labels)});
+      sample_tracks_.add(thread, {.kind = event.kind,
+                                  .thread = thread.index,
+                                  .labels = definitions_.labels(event.labels),
+                                  .time = event.time,
+                                  .value = event.value,
+                                  .id = definitions_.stack(event.id)});
+      hold(1);
     } else if (event.kind == EventKind::wait) {
       add_wait(thread, event);
+    } else if (event.kind == EventKind::thread_end) {
+      close(thread, std::max(event.time, thread.life.end));
+      thread.has_ended = true;
+      write_wait(thread);
+      write(thread, event);
+      event_tracks_.forget(thread);
+      hold(samples_like_a_thread);
     } else {
-      if (event.kind == EventKind::thread_end) {
-        close(thread, std::max(event.time, thread.life.end));
-        thread.has_ended = true;
-      }
       write(thread, event);
     }
   }
@@ -187,8 +235,11 @@ class Writer::State {
   PacketStream stream_;
   Definitions definitions_{stream_, dictionary_};
   EventTracks event_tracks_{stream_, definitions_};
-  std::vector<std::uint32_t> thread_indexes_;
-  std::vector<ThreadState> threads_;
+  SampleTracks sample_tracks_{stream_};
+  std::map<std::uint32_t, ThreadState> threads_;
+  ThreadState* last_thread_ = nullptr;
+  std::uint32_t thread_count_ = 0;
+  std::int64_t held_ = 0;
   std::map<std::int32_t, Process> processes_;
   std::int64_t last_time_ = 0;
 };
@@ -200,6 +251,10 @@ Writer::~Writer() = default;
 
 void Writer::add(const Event& event) {
   state_->add(event);
+}
+
+void Writer::flush() {
+  state_->flush();
 }
 
 void Writer::finish() {
