@@ -29,6 +29,7 @@ add_library(pprofkit_record STATIC
   outside/remote_unwinder.cpp
   outside/wait_reason.cpp
   outside/wall_sampler.cpp
+  place_table.cpp
   supervise/child.cpp
   supervise/recorder.cpp
   supervise/signals.cpp

@@ -13,9 +13,8 @@ namespace {
 
 // Its frames hold the id of a text in place of an address.
 constexpr std::size_t placeholder_module = 0xffff;
-constexpr std::size_t max_label_sets = 250'000;
-constexpr std::int64_t max_log_bytes = 64 << 20;
-constexpr std::int64_t bytes_to_keep_a_log = 160;
+constexpr std::int64_t bytes_to_keep_a_text = 160;
+constexpr std::size_t max_ended_threads = 100'000;
 
 }  // namespace
 
@@ -32,7 +31,16 @@ void add_if_absent(std::vector<profile::Label>& labels, const profile::Label& la
 
 StringId Catalog::add_text(std::string_view text) {
   const std::lock_guard lock(mutex_);
-  return texts_.intern(text);
+  return admit_text(text, text_admission_, texts_merged_);
+}
+
+StringId Catalog::admit_text(std::string_view text, Admission& admission, std::int64_t& merged_count) {
+  if (texts_.find(text) ||
+      admission.admits(std::hash<std::string_view>()(text), std::ssize(text) + bytes_to_keep_a_text)) {
+    return texts_.intern(text);
+  }
+  ++merged_count;
+  return other_;
 }
 
 const std::string& Catalog::text(StringId id) const {
@@ -55,19 +63,14 @@ NameId Catalog::add_name(StringId text, StringId file, std::int32_t line) {
 
 NameId Catalog::add_log(std::string_view message) {
   std::unique_lock lock(mutex_);
-  const bool has_room = log_bytes_ < max_log_bytes;
-  const std::size_t known = texts_.size();
-  const StringId text = texts_.intern(has_room ? message : "(other)");
-  log_bytes_ += text >= known ? std::ssize(message) + bytes_to_keep_a_log : 0;
-  logs_merged_ += has_room ? 0 : 1;
+  const StringId text = admit_text(message, log_admission_, logs_merged_);
   lock.unlock();
   return add_name(text);
 }
 
 Place Catalog::add_place(Frames frames, Labels labels) {
   const std::lock_guard lock(mutex_);
-  return {stacks_.intern({reinterpret_cast<const char*>(frames.data()), frames.size_bytes()}),
-          add_labels(labels)};
+  return places_.add(frames, labels);
 }
 
 Place Catalog::with_labels(Place place, Labels more) {
@@ -78,24 +81,9 @@ Place Catalog::with_labels(Place place, Labels more) {
   return add_place(frames(place.stack), labels);
 }
 
-LabelSetId Catalog::add_labels(Labels labels) {
-  std::uint64_t fingerprint = 0;
-  for (const profile::Label& label : labels) {
-    const std::uint64_t scattered = (std::uint64_t{label.key} << 32 | label.text) * 0x9e3779b97f4a7c15;
-    fingerprint += (scattered ^ scattered >> 32) * 0xd1b54a32d192ed03;
-  }
-  if (label_sets_.size() >= max_label_sets && !known_label_sets_.contains(fingerprint)) {
-    ++label_sets_merged_;
-    const profile::Label other{.key = texts_.intern("labels"), .text = texts_.intern("(other)")};
-    return label_sets_.intern({&other, 1});
-  }
-  known_label_sets_.insert(fingerprint);
-  return label_sets_.intern(labels);
-}
-
 std::vector<profile::Label> Catalog::label_ids(LabelSetId id) const {
   const std::lock_guard lock(mutex_);
-  return {label_sets_[id].begin(), label_sets_[id].end()};
+  return {places_.labels(id).begin(), places_.labels(id).end()};
 }
 
 std::size_t Catalog::add_module(const ModuleInfo& module) {
@@ -129,13 +117,13 @@ std::size_t Catalog::module_count() const {
 }
 
 shared::Frame Catalog::placeholder(std::string_view name) {
-  return make_frame(placeholder_module, add_text(name));
+  const std::lock_guard lock(mutex_);
+  return make_frame(placeholder_module, texts_.intern(name));
 }
 
 Frames Catalog::frames(StackId id) const {
   const std::lock_guard lock(mutex_);
-  const std::string& bytes = stacks_[id];
-  return {reinterpret_cast<const shared::Frame*>(bytes.data()), bytes.size() / sizeof(shared::Frame)};
+  return places_.frames(id);
 }
 
 std::string_view Catalog::placeholder_name(shared::Frame frame) const {
@@ -147,8 +135,8 @@ std::string_view Catalog::placeholder_name(shared::Frame frame) const {
 
 ThreadId Catalog::add_thread(const trace::ThreadInfo& thread) {
   const std::lock_guard lock(mutex_);
-  threads_.push_back(thread);
-  return static_cast<ThreadId>(threads_.size() - 1);
+  threads_[thread_count_] = thread;
+  return thread_count_++;
 }
 
 void Catalog::rename_thread(ThreadId id, const std::string& name) {
@@ -156,9 +144,31 @@ void Catalog::rename_thread(ThreadId id, const std::string& name) {
   threads_[id].name = name;
 }
 
+void Catalog::end_thread(ThreadId id) {
+  const std::lock_guard lock(mutex_);
+  ended_threads_.push_back(id);
+  if (ended_threads_.size() > max_ended_threads) {
+    threads_.erase(ended_threads_.front());
+    ended_threads_.pop_front();
+  }
+}
+
+void Catalog::prepare_names() {
+  std::unique_lock lock(mutex_);
+  const std::size_t count = places_.stack_count();
+  lock.unlock();
+  for (std::size_t id = stacks_named_.exchange(count); id < count; ++id) {
+    for (const shared::Frame frame : frames(static_cast<StackId>(id))) {
+      functions_at(frame);
+    }
+  }
+}
+
 void Catalog::describe(run::Run& run) const {
   const std::lock_guard lock(mutex_);
-  run::add_fact(run, "label_sets_merged", label_sets_merged_);
+  run::add_fact(run, "stacks_merged", places_.stacks_merged);
+  run::add_fact(run, "label_sets_merged", places_.labels_merged);
+  run::add_fact(run, "label_values_merged", texts_merged_);
   run::add_fact(run, "log_messages_merged", logs_merged_);
 }
 
@@ -174,7 +184,8 @@ std::span<const symbolize::Frame> Catalog::functions_at(shared::Frame frame) {
 
 trace::ThreadInfo Catalog::thread(std::uint32_t id) {
   const std::lock_guard lock(mutex_);
-  return threads_[id];
+  const auto known = threads_.find(id);
+  return known != threads_.end() ? known->second : trace::ThreadInfo{0, 0, "(other)", "(other)"};
 }
 
 trace::Name Catalog::name(std::uint32_t id) {
@@ -186,7 +197,7 @@ trace::Name Catalog::name(std::uint32_t id) {
 trace::Labels Catalog::labels(std::uint32_t id) {
   const std::lock_guard lock(mutex_);
   trace::Labels labels;
-  for (const profile::Label& label : label_sets_[id]) {
+  for (const profile::Label& label : places_.labels(id)) {
     labels.emplace_back(texts_[label.key], texts_[label.text]);
   }
   return labels;

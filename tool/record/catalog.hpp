@@ -1,42 +1,23 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <span>
 #include <string>
 #include <tuple>
-#include <unordered_set>
 #include <vector>
 
-#include <pprofkit/profile/tables.hpp>
-
+#include "record/place_table.hpp"
 #include "run/run.hpp"
-#include "shared/records.hpp"
 #include "symbolize/symbolizer.hpp"
 #include "trace/event.hpp"
 
 namespace pprofkit::record {
 
-using profile::LabelSetId;
-using profile::StringId;
-using StackId = std::uint32_t;
 using NameId = std::uint32_t;
 using ThreadId = std::uint32_t;
-using Frames = std::span<const shared::Frame>;
-using Labels = std::span<const profile::Label>;
-
-// What a profile adds up by.
-struct Place {
-  StackId stack = 0;
-  LabelSetId labels = 0;
-
-  bool operator==(const Place&) const = default;
-
-  struct Hash {
-    std::size_t operator()(Place place) const { return std::uint64_t{place.stack} << 32 | place.labels; }
-  };
-};
 
 // Unless it is empty, or its key is there.
 void add_if_absent(std::vector<profile::Label>& labels, const profile::Label& label);
@@ -63,8 +44,8 @@ inline shared::Frame make_frame(std::size_t module_number, std::uint64_t address
   return module_number << shared::frame_module_shift | address_of(address);
 }
 
-// Numbers the texts, label sets, stacks, modules and threads of a whole recording, each stored once. Any
-// thread may call any member, and what they return stays valid.
+// Numbers the texts, label sets, stacks, modules and threads of a whole recording, each stored once, in
+// bounded memory. Any thread may call any member, and what they return stays valid.
 class Catalog : public trace::Dictionary {
  public:
   StringId add_text(std::string_view text);
@@ -91,12 +72,16 @@ class Catalog : public trace::Dictionary {
 
   ThreadId add_thread(const trace::ThreadInfo& thread);
   void rename_thread(ThreadId id, const std::string& name);
+  // Only the threads that ended last are remembered.
+  void end_thread(ThreadId id);
 
   // Adds the facts of what had to be merged.
   void describe(run::Run& run) const;
 
   symbolize::Symbolizer& symbolizer() { return symbolizer_; }
   std::span<const symbolize::Frame> functions_at(shared::Frame frame);
+  // Reads the debug information that the stacks so far need, so that naming them later is quick.
+  void prepare_names();
 
   trace::ThreadInfo thread(std::uint32_t id) override;
   trace::Name name(std::uint32_t id) override;
@@ -111,20 +96,25 @@ class Catalog : public trace::Dictionary {
     symbolize::Binary* binary = nullptr;
   };
 
-  LabelSetId add_labels(Labels labels);
+  // "(other)" if it is new and there is no room.
+  StringId admit_text(std::string_view text, Admission& admission, std::int64_t& merged_count);
 
   mutable std::mutex mutex_;
   profile::StringTable texts_;
-  profile::LabelSets label_sets_;
-  std::unordered_set<std::uint64_t> known_label_sets_;
-  std::int64_t label_sets_merged_ = 0;
-  std::int64_t log_bytes_ = 0;
+  const StringId other_ = texts_.intern("(other)");
+  Admission text_admission_{32 << 20};
+  Admission log_admission_{64 << 20};
+  std::int64_t texts_merged_ = 0;
   std::int64_t logs_merged_ = 0;
-  profile::StringTable stacks_;  // The bytes of their frames.
+  PlaceTable places_{
+      96 << 20, placeholder("[rare stacks]"), {.key = texts_.intern("labels"), .text = other_}};
+  std::atomic<std::size_t> stacks_named_ = 0;
   std::map<NameKey, NameId> name_ids_;
   std::vector<NameKey> names_;
   std::deque<Module> modules_;
-  std::deque<trace::ThreadInfo> threads_;
+  std::unordered_map<ThreadId, trace::ThreadInfo> threads_;
+  ThreadId thread_count_ = 0;
+  std::deque<ThreadId> ended_threads_;
   symbolize::Symbolizer symbolizer_;
 };
 

@@ -33,6 +33,9 @@ inline constexpr FactKind fact_kinds[] = {
      "recorded: static ones, and those run as another user or without LD_PRELOAD and PPROFKIT_SESSION.",
      {}, "of CPU is missing"},
     {"names_missing", "shares", "all", "{detail}", {}, "functions have no names"},
+    {"stacks_merged", "shares", "all",
+     "samples whose stacks were merged into [rare stacks]: {count}. There were too many different stacks to keep, "
+     "so the callers of the rarest are missing. Record for a shorter time, or a smaller part with DURING."},
 
     {"cpu_without_stacks", "shares", "cpu wall",
      "{duration} of the CPU of {detail} has no stacks: it went on start-up, on threads not made by "

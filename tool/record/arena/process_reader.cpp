@@ -105,7 +105,7 @@ void ProcessReader::read_site(const RecordView& record) {
   shared::Site site = record.as<shared::SiteRecord>().site;
   site = {site.kind, text(site.name), text(site.key), text(site.file), site.line};
   sites_.resize(std::max<std::size_t>(sites_.size(), record.argument() + 1));
-  sites_[record.argument()] = {reading_.books.sites.add(site),
+  sites_[record.argument()] = {reading_.books.sites.add(site, catalog_.add_text("(other)")),
                                catalog_.add_name(site.name, site.file, site.line)};
 }
 

@@ -173,6 +173,7 @@ void ThreadReader::finish() {
   reading_.collectors.tell(&Collector::thread_ended, thread_, end);
   close_slices(0, end.time);
   trace({.kind = EventKind::thread_end, .time = end.time});
+  books_.catalog.end_thread(thread_.id);
 
   add_cells(books_.sites);
   return_cells(reading_.arena, slot_.sites);

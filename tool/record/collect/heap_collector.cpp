@@ -22,7 +22,8 @@ class HeapCollector : public Collector {
     block.counts->in_use.add(block.amount, 1);
     variance_ += block.amount.bytes * block.amount.bytes * (1 - chance);
     ++samples_;
-    Heap& heap = heaps_.try_emplace(&thread.process, Heap{thread.id}).first->second;
+    Heap& heap = heaps_[&thread.process];
+    heap.thread = thread.id;
     heap.blocks[sample.record.block] = block;
     change_live(*block.counts, block.amount.bytes);
     trace_change(heap, block.amount.bytes, sample.time);

@@ -7,7 +7,12 @@
 
 namespace pprofkit::record {
 
-SiteTable::Index SiteTable::add(const shared::Site& site) {
+SiteTable::Index SiteTable::add(shared::Site site, StringId other) {
+  constexpr std::size_t max_rows = 2 * shared::max_sites;
+  if (rows_.size() >= max_rows &&
+      !indexes_.contains({site.kind, site.name, site.key, site.file, site.line})) {
+    site = {site.kind, other, site.kind == shared::SiteKind::state ? other : profile::empty_string};
+  }
   const auto [entry, is_new] = indexes_.try_emplace({site.kind, site.name, site.key, site.file, site.line},
                                                     static_cast<Index>(rows_.size()));
   if (is_new) {

@@ -15,8 +15,8 @@ class SiteTable {
  public:
   using Index = std::uint32_t;
 
-  // The site's texts are the catalog's.
-  Index add(const shared::Site& site);
+  // The site's texts are the catalog's. Past a limit, new sites are counted together under the name `other`.
+  Index add(shared::Site site, StringId other);
 
   void count_slice(Index index) { ++rows_[index].slices; }
   void add_cell(Index index, const shared::SiteCell& cell);

@@ -40,16 +40,17 @@ void TraceBuffer::forget_oldest() {
   events_.pop_front();
 }
 
-std::vector<trace::Event> TraceBuffer::events() const {
+std::string TraceBuffer::encode(trace::Dictionary& dictionary) const {
   // What began long ago is cut to the window, or it would stretch the timeline.
   std::int64_t start = forgotten_until_;
   for (const trace::Event& event : events_) {
     start = event.duration == 0 ? std::min(start, event.time) : start;
   }
-  std::vector<trace::Event> events;
+  std::string bytes;
+  trace::Writer writer([&](std::string_view piece) { bytes += piece; }, dictionary);
   const auto add_cut = [&](trace::Event event) {
     event.time = std::max(event.time, start);
-    events.push_back(event);
+    writer.add(event);
   };
   for (const auto& [thread, open] : open_by_thread_) {
     for (const trace::Event& event : open.slices) {
@@ -59,14 +60,7 @@ std::vector<trace::Event> TraceBuffer::events() const {
       add_cut(event);
     }
   }
-  events.insert(events.end(), events_.begin(), events_.end());
-  return events;
-}
-
-std::string encode_trace(const std::vector<trace::Event>& events, trace::Dictionary& dictionary) {
-  std::string bytes;
-  trace::Writer writer([&](std::string_view piece) { bytes += piece; }, dictionary);
-  for (const trace::Event& event : events) {
+  for (const trace::Event& event : events_) {
     writer.add(event);
   }
   writer.finish();

@@ -15,7 +15,8 @@ class TraceBuffer {
   void add(const trace::Event& event);
   void forget_before(std::int64_t time);
 
-  std::vector<trace::Event> events() const;
+  // The bytes of a Perfetto file.
+  std::string encode(trace::Dictionary& dictionary) const;
 
   // How many events had to go early, to keep the memory bounded.
   std::int64_t overflow_count() const { return overflow_count_; }
@@ -33,8 +34,5 @@ class TraceBuffer {
   std::int64_t forgotten_until_ = 0;
   std::int64_t overflow_count_ = 0;
 };
-
-// The bytes of a Perfetto file.
-std::string encode_trace(const std::vector<trace::Event>& events, trace::Dictionary& dictionary);
 
 }  // namespace pprofkit::record

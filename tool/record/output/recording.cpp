@@ -81,7 +81,7 @@ class Recording::OpenTraceWindow : public TraceWindow {
     if (buffer.overflow_count() != 0) {
       recording_.warn("a live trace had too many events and lost its beginning. Ask for fewer seconds.");
     }
-    return encode_trace(buffer.events(), recording_.books_.catalog);
+    return buffer.encode(recording_.books_.catalog);
   }
 
  private:
@@ -213,7 +213,8 @@ void Recording::add_fact(const run::FactKey& key, std::int64_t count, const std:
 bool Recording::add_warning(const std::string& message) {
   const std::lock_guard lock(mutex_);
   const bool is_new = std::ranges::count(books_.run.warnings, message) == 0;
-  if (is_new) {
+  constexpr std::size_t max_warnings = 200;
+  if (is_new && books_.run.warnings.size() < max_warnings) {
     books_.run.warnings.push_back(message);
   }
   return is_new;
@@ -292,7 +293,7 @@ Results Recording::results() {
     results.files[mode] = profile::encode_pprof(symbolized(std::move(draft)));
   }
   if (flight_recorder) {
-    results.files[Mode::trace] = encode_trace(flight_recorder->events(), books_.catalog);
+    results.files[Mode::trace] = flight_recorder->encode(books_.catalog);
   }
   lock.lock();
   for (const std::string& problem : name_problems_) {
