@@ -28,6 +28,7 @@ set(core_sources
   src/context/thread_clock.cpp
   src/context/timeline.cpp
   src/core/arena_mapping.cpp
+  src/core/held_files.cpp
   src/core/modules.cpp
   src/core/mutex.cpp
   src/core/perf_page.cpp

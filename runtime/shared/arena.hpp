@@ -154,6 +154,8 @@ struct ThreadSlot {
 // A file of code. The first process to meet it in a stack describes it for all.
 struct Module {
   std::atomic<bool> ready;
+  std::atomic<bool> is_announced;
+  std::atomic<std::uint32_t> is_held;  // The recorder has opened it.
   bool is_executable;
   bool is_profiler;
   std::uint8_t build_id_size;
@@ -191,6 +193,9 @@ struct Arena {
 
   alignas(64) std::atomic<std::int64_t> drops[static_cast<std::size_t>(Drop::count)];
 
+  std::atomic<std::uint32_t> modules_announced;
+  std::atomic<bool>
+      is_slow_to_hold;  // Nobody waits for the recorder to open a module until it has caught up.
   std::atomic<std::uint64_t> module_keys[max_modules];
   Module modules[max_modules];
   ProcessSlot processes[max_processes];

@@ -58,6 +58,7 @@ enum class RecordType : std::uint16_t {
   release,
   thread_end,
   note,
+  module,
   // In a thread's sample stream.
   cpu_sample,
   // In a thread's event stream.
@@ -114,6 +115,11 @@ struct SampleRecord {
   std::uint8_t slept;      // For a CPU sample: whether the thread has slept since its last.
   std::uint8_t label_count;
   std::uint16_t frame_count;
+};
+
+// Argument: the number, as in a Frame, of a module that has been loaded.
+struct ModuleRecord {
+  RecordHeader header;
 };
 
 struct ReleaseRecord {

@@ -1,5 +1,7 @@
 #include "record/catalog.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -14,6 +16,7 @@ namespace {
 // Its frames hold the id of a text in place of an address.
 constexpr std::size_t placeholder_module = 0xffff;
 constexpr std::int64_t bytes_to_keep_a_text = 160;
+constexpr std::size_t max_open_modules = 512;
 constexpr std::size_t max_ended_threads = 100'000;
 
 }  // namespace
@@ -101,7 +104,10 @@ std::size_t Catalog::add_module(const ModuleInfo& module) {
   if (known != modules_.end()) {
     return known - modules_.begin() + 1;
   }
-  modules_.push_back({module, binary});
+  // Descriptors are few, and only the stacks of waiting threads need them.
+  const bool is_kept_open = binary != nullptr && modules_.size() < max_open_modules;
+  modules_.push_back(
+      {module, binary, {is_kept_open ? std::fopen(binary->path().c_str(), "re") : nullptr, std::fclose}});
   return modules_.size();
 }
 
@@ -114,6 +120,29 @@ const ModuleInfo& Catalog::module(std::size_t number) const {
 std::size_t Catalog::module_count() const {
   const std::lock_guard lock(mutex_);
   return modules_.size();
+}
+
+std::size_t Catalog::find_deleted_module(std::string_view path, std::uint64_t start,
+                                         std::uint64_t end) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::size_t> builds;
+  for (std::size_t number = modules_.size(); number > 0; --number) {
+    const ModuleInfo& info = modules_[number - 1].info;
+    std::error_code ignored;
+    if (std::filesystem::weakly_canonical(info.path, ignored) == path) {
+      if (info.load_bias + info.code.start - start < end - start) {
+        return number;
+      }
+      builds.push_back(number);
+    }
+  }
+  return builds.size() == 1 ? builds[0] : 0;
+}
+
+int Catalog::reopen_module(std::size_t number) const {
+  const std::lock_guard lock(mutex_);
+  std::FILE* file = number - 1 < modules_.size() ? modules_[number - 1].file.get() : nullptr;
+  return file != nullptr ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 shared::Frame Catalog::placeholder(std::string_view name) {

@@ -63,6 +63,10 @@ class Catalog : public trace::Dictionary {
   std::size_t add_module(const ModuleInfo& module);
   const ModuleInfo& module(std::size_t number) const;
   std::size_t module_count() const;
+  // The module that had this path when it was loaded around this address, or 0.
+  std::size_t find_deleted_module(std::string_view path, std::uint64_t start, std::uint64_t end) const;
+  // A new descriptor of a module's file, or -1.
+  int reopen_module(std::size_t number) const;
 
   Frames frames(StackId id) const;
   // A frame that stands for no code.
@@ -94,6 +98,7 @@ class Catalog : public trace::Dictionary {
   struct Module {
     ModuleInfo info;
     symbolize::Binary* binary = nullptr;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file;
   };
 
   // "(other)" if it is new and there is no room.

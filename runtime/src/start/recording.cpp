@@ -10,6 +10,7 @@
 #include "context/states.hpp"
 #include "context/tasks.hpp"
 #include "core/arena_mapping.hpp"
+#include "core/held_files.hpp"
 #include "core/modules.hpp"
 #include "core/session.hpp"
 #include "core/texts.hpp"
@@ -192,6 +193,7 @@ bool join_recording(const char* address, Coverage coverage) {
   mapped_arena = arena;
   begin_process(*arena, *slot, coverage);
   restart_states(*thread);
+  announce_loaded_files();
   if (arena->settings.heap && !heap_is_seen()) {
     send_note(shared::Drop::heap_not_seen);
   }

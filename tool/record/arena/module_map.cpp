@@ -73,10 +73,23 @@ ModuleMap::Entry ModuleMap::look_up(shared::Frame frame) {
   Entry& entry = entries_[index];
   if (entry.number == 0) {
     const shared::Module& module = arena_.modules[index];
-    const ModuleInfo info = wait_until_described(module) ? describe(catalog_, module) : ModuleInfo{};
+    ModuleInfo info = wait_until_described(module) ? describe(catalog_, module) : ModuleInfo{};
+    // Without a build id only the path tells two builds apart, so each gets a spelling of its own.
+    while (info.build_id.empty() && info.path.starts_with('/') &&
+           !paths_without_build_id_.insert(info.path).second) {
+      info.path.insert(info.path.rfind('/'), "/.");
+    }
     entry = {catalog_.add_module(info), info.is_profiler};
   }
   return entry;
+}
+
+void ModuleMap::hold(std::size_t number) {
+  if (look_up(make_frame(number, 0)).number != 0) {
+    arena_.modules[number - 1].is_held = 1;
+    arena_.is_slow_to_hold = false;
+    shared::wake_waiters(arena_.modules[number - 1].is_held);
+  }
 }
 
 Frames ModuleMap::decode(Frames frames, bool without_profiler) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "record/catalog.hpp"
@@ -10,7 +11,10 @@ namespace pprofkit::record {
 // Turns the stacks in records, which number modules as the arena does, into the catalog's.
 class ModuleMap {
  public:
-  ModuleMap(const shared::Arena& arena, Catalog& catalog) : arena_(arena), catalog_(catalog) {}
+  ModuleMap(shared::Arena& arena, Catalog& catalog) : arena_(arena), catalog_(catalog) {}
+
+  // Opens a module's file, for which its process may be waiting.
+  void hold(std::size_t number);
 
   // Valid until the next call.
   Frames decode(Frames frames, bool without_profiler);
@@ -23,10 +27,11 @@ class ModuleMap {
 
   Entry look_up(shared::Frame frame);
 
-  const shared::Arena& arena_;
+  shared::Arena& arena_;
   Catalog& catalog_;
   std::vector<Entry> entries_ = std::vector<Entry>(shared::max_modules);
   std::vector<shared::Frame> frames_;
+  std::set<std::string> paths_without_build_id_;
 };
 
 }  // namespace pprofkit::record

@@ -88,6 +88,9 @@ void ProcessReader::read(const RecordView& record) {
                                reading_.clock.to_ns(release.ticks));
       break;
     }
+    case shared::RecordType::module:
+      reading_.modules.hold(record.argument());
+      break;
     case shared::RecordType::note:
       add_loss(reading_.books.run, record.argument(), 1, record.text().empty() ? name : record.text());
       break;

@@ -104,6 +104,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
     dwfl_report_begin(dwfl_.get());
     dwfl_linux_proc_report(dwfl_.get(), tid_);
     dwfl_report_end(dwfl_.get(), forget_modules, this);
+    dwfl_getmodules(dwfl_.get(), note_session, this, 0);
     attached_ = attached_ || dwfl_attach_state(dwfl_.get(), nullptr, tid_, &thread_callbacks, this);
   }
 
@@ -159,7 +160,8 @@ class RemoteUnwinder::Session : public RemoteMemory {
       const auto [known, is_new] = modules_.try_emplace(module);
       if (is_new && module != nullptr) {
         const ModuleInfo info = describe(module);
-        known->second = {catalog_.add_module(info), info.load_bias};
+        const std::size_t held = deleted_module(module);
+        known->second = {held != 0 ? held : catalog_.add_module(info), info.load_bias};
       }
       stack.frames.push_back(make_frame(known->second.first, address - known->second.second));
       if (stack.innermost_functions.size() < named_frames) {
@@ -170,6 +172,29 @@ class RemoteUnwinder::Session : public RemoteMemory {
   }
 
   static Session& of(void* argument) { return *static_cast<Session*>(argument); }
+
+  std::size_t deleted_module(Dwfl_Module* module) const {
+    constexpr std::string_view mark = " (deleted)";
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    const std::string_view name =
+        dwfl_module_info(module, nullptr, &start, &end, nullptr, nullptr, nullptr, nullptr);
+    return name.ends_with(mark)
+               ? catalog_.find_deleted_module(name.substr(0, name.size() - mark.size()), start, end)
+               : 0;
+  }
+
+  static int note_session(Dwfl_Module*, void** session, const char*, Dwarf_Addr, void* argument) {
+    *session = argument;
+    return DWARF_CB_OK;
+  }
+
+  static int find_elf(Dwfl_Module* module, void** session, const char* name, Dwarf_Addr base,
+                      char** file_name, Elf** elf) {
+    const int held =
+        *session != nullptr ? of(*session).catalog_.reopen_module(of(*session).deleted_module(module)) : -1;
+    return held >= 0 ? held : dwfl_linux_proc_find_elf(module, session, name, base, file_name, elf);
+  }
 
   static int forget_modules(Dwfl_Module*, void*, const char*, Dwarf_Addr, void* argument) {
     of(argument).modules_.clear();
@@ -189,8 +214,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
     return session.addresses_.size() < shared::max_frames ? DWARF_CB_OK : DWARF_CB_ABORT;
   }
 
-  static constexpr Dwfl_Callbacks file_callbacks{.find_elf = dwfl_linux_proc_find_elf,
-                                                 .find_debuginfo = find_no_debug_file};
+  static constexpr Dwfl_Callbacks file_callbacks{.find_elf = find_elf, .find_debuginfo = find_no_debug_file};
   static const Dwfl_Thread_Callbacks thread_callbacks;
 
   Catalog& catalog_;
