@@ -171,9 +171,8 @@ TEST(Process, OutlivesItsRecorderAndEarlierResultsStayWhole) {
   base::Process recorder(
       {.arguments = record_command(folder.path(), options, {subject("processes"), "kill_recorder"})});
   ASSERT_TRUE(eventually([&] { return read_facts(recorder.output()).contains("finished"); }));
-  EXPECT_EQ(
-      recorder.errors(),
-      "pprofkit: the recorder has died, so this run leaves no profile. The program goes on unprofiled.\n");
+  EXPECT_EQ(recorder.errors(),
+            "pprofkit: the recorder has died, so this run is incomplete. The program goes on unprofiled.\n");
   EXPECT_EQ(read_file(folder / "trace.pftrace") + read_file(folder / "run.json"), earlier);
 }
 

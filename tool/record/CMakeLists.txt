@@ -13,6 +13,7 @@ add_library(pprofkit_record STATIC
   catalog.cpp
   collect/allocator_frames.cpp
   collect/cpu_collector.cpp
+  collect/growing_file.cpp
   collect/heap_collector.cpp
   collect/profile_maker.cpp
   collect/site_table.cpp
@@ -21,6 +22,7 @@ add_library(pprofkit_record STATIC
   collect/trace_output.cpp
   collect/wall_collector.cpp
   options.cpp
+  output/checkpoints.cpp
   output/output.cpp
   output/recording.cpp
   output/snapshots.cpp

@@ -17,6 +17,8 @@ struct FactKind {
 
 // clang-format off
 inline constexpr FactKind fact_kinds[] = {
+    {"incomplete", "total", "all",
+     "this run is incomplete: it holds only its first {duration}. Its recorder was killed, or is still running."},
     {"never_on", "total", "all",
      "nothing was recorded, because the DURING function was never called. Check its name and the workload's "
      "arguments.", {}, "DURING function was never called"},
@@ -101,7 +103,8 @@ inline constexpr FactKind fact_kinds[] = {
      "the trace reached {bytes} and ends there. Choose fewer functions, raise --max-trace-size, or keep only "
      "the last seconds with --flight-recorder.", {}, "the trace reached"},
     {"trace_not_written", "total", "trace",
-     "the trace is lost, since it could not be written while the program ran.", {}, "the trace is lost"},
+     "the trace ends early: {detail}. Free some space, or keep only the last seconds with --flight-recorder.",
+     {}, "the trace is lost"},
 };
 // clang-format on
 

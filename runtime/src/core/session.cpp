@@ -21,7 +21,7 @@ bool recorder_is_listening(shared::Arena& arena) {
   __atomic_store_n(&pprofkit_probes_live, 0, __ATOMIC_RELAXED);
   live_session.arena.store(nullptr);
   if (!closed && !arena.death_reported.exchange(true)) {
-    complain({"the recorder has died, so this run leaves no profile. The program goes on unprofiled."});
+    complain({"the recorder has died, so this run is incomplete. The program goes on unprofiled."});
   }
   return false;
 }

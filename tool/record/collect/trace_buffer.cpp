@@ -11,8 +11,8 @@ constexpr std::size_t max_events = 2'000'000;
 
 }  // namespace
 
-void TraceBuffer::add(const trace::Event& event) {
-  if (events_.size() == max_events) {
+void TraceBuffer::add(const trace::Event& event, std::size_t sharers) {
+  while (events_.size() * sharers >= max_events) {
     forget_oldest();
     ++overflow_count_;
   }

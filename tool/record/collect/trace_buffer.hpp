@@ -12,7 +12,8 @@ namespace pprofkit::record {
 // The latest events of a trace, in memory. Slices and states that began earlier and are still open are kept.
 class TraceBuffer {
  public:
-  void add(const trace::Event& event);
+  // It shares its room with `sharers` - 1 others.
+  void add(const trace::Event& event, std::size_t sharers);
   void forget_before(std::int64_t time);
 
   // The bytes of a Perfetto file.

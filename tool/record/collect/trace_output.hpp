@@ -3,8 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include <pprofkit/profile/file.hpp>
-
+#include "record/collect/growing_file.hpp"
 #include "record/collect/trace_buffer.hpp"
 #include "record/options.hpp"
 #include "trace/writer.hpp"
@@ -29,13 +28,16 @@ class TraceOutput {
   std::shared_ptr<TraceBuffer> open_window();
   void describe(run::Run& run) const;
 
-  // The streamed file, complete but not committed; null for a flight recorder. Throws if writing it failed.
-  AtomicFile* finish_file();
+  // Null for a flight recorder.
+  GrowingFile* file() { return file_ ? &*file_ : nullptr; }
+  // Writes what the file lacks to be read as it is, and if `is_last` its end.
+  void flush(bool is_last);
 
  private:
   // Once the file has reached its limit, it takes only the ends of what it has begun.
-  bool file_is_full() const { return bytes_written_ >= max_bytes_; }
+  bool file_is_full() const { return file_ && file_->size() >= max_bytes_; }
   bool add_to_file(const trace::Event& event);
+  bool try_to_write(auto write);
 
   bool enabled_;
   std::int64_t max_bytes_;
@@ -43,9 +45,8 @@ class TraceOutput {
   std::optional<TraceBuffer> flight_recorder_;
   std::vector<std::shared_ptr<TraceBuffer>> windows_;
 
-  std::optional<AtomicFile> file_;
+  std::optional<GrowingFile> file_;
   std::optional<trace::Writer> writer_;
-  std::int64_t bytes_written_ = 0;
   std::map<std::uint32_t, std::int64_t> open_slices_left_out_;  // By thread.
   std::string failure_;
 };

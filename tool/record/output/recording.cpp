@@ -271,9 +271,13 @@ std::optional<std::string> Recording::function_at(std::uint64_t address) {
 }
 
 Results Recording::results() {
+  if (books_.settings.trace) {
+    books_.catalog.prepare_names();
+  }
   std::unique_lock lock(mutex_);
   catch_up();
-  Results results{books_.run};
+  books_.trace.flush(end_ns_.has_value());
+  Results results{.run = books_.run, .streamed_trace = books_.trace.file()};
   results.run.duration_ns = end_ns_.value_or(monotonic_now()) - start_ns_;
   results.run.totals.recorder_cpu_ns = shared::read_clock(CLOCK_PROCESS_CPUTIME_ID);
   reader_.describe(results.run);
@@ -300,11 +304,6 @@ Results Recording::results() {
     run::add_fact(results.run, "names_missing", 1, problem);
   }
   return results;
-}
-
-AtomicFile* Recording::finish_trace_file() {
-  const std::lock_guard lock(mutex_);
-  return books_.trace.finish_file();
 }
 
 }  // namespace pprofkit::record

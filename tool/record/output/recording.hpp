@@ -15,6 +15,7 @@ namespace pprofkit::record {
 struct Results {
   run::Run run;
   std::map<run::Mode, std::string> files;  // The bytes of each data file, but for a streamed trace.
+  GrowingFile* streamed_trace = nullptr;
 };
 
 // One recording: the arena, and all that has been read from it. Any thread may call any member.
@@ -45,8 +46,6 @@ class Recording : public LiveRecording {
   void add_fact(const run::FactKey& key, std::int64_t count = 1, const std::string& detail = {});
 
   Results results();
-  // After close(). Null unless the trace is streamed.
-  AtomicFile* finish_trace_file();
 
   bool records(run::Mode mode) const override { return options_.has(mode); }
   std::vector<std::string> command() const override { return options_.command; }

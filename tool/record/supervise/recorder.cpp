@@ -12,6 +12,7 @@
 #include <pprofkit/profile/error.hpp>
 
 #include "base/terminal.hpp"
+#include "record/output/checkpoints.hpp"
 #include "record/output/output.hpp"
 #include "record/output/snapshots.hpp"
 #include "record/supervise/child.hpp"
@@ -76,7 +77,8 @@ class Recorder {
     }
     {
       Snapshots snapshots(options_, recording_, output_);
-      follow(snapshots);
+      Checkpoints checkpoints(recording_, output_);
+      follow(snapshots, checkpoints);
     }
     recording_.close();
     return finish();
@@ -97,7 +99,7 @@ class Recorder {
     close(address_descriptor);
   }
 
-  void follow(Snapshots& snapshots) {
+  void follow(Snapshots& snapshots, Checkpoints& checkpoints) {
     shared::Arena& arena = recording_.arena();
     while (true) {
       const std::uint32_t doorbell = arena.doorbell;
@@ -113,7 +115,7 @@ class Recorder {
         return;
       }
       if (files_requested != arena.files_written && recording_.has_processes()) {
-        answer_early(files_requested);
+        answer_early(files_requested, checkpoints);
       }
       tell_of_daemons();
       shared::wait_for_change(arena.doorbell, doorbell, poll_period_ns());
@@ -160,14 +162,14 @@ class Recorder {
 
   // The process that started us has left and waits for its files, but its descendants are still being
   // recorded.
-  void answer_early(std::uint32_t request) {
+  void answer_early(std::uint32_t request, Checkpoints& checkpoints) {
     // A process that has only just been found is seen to have left in the next poll.
     recording_.poll();
     if (!recording_.has_processes()) {
       return;
     }
     try {
-      output_.write(recording_.results(), nullptr);
+      checkpoints.write_now();
     } catch (const Error& error) {
       recording_.warn(error.what());
     }
@@ -222,19 +224,14 @@ class Recorder {
     }
   }
 
-  void write_files() {
-    AtomicFile* trace = nullptr;
-    try {
-      trace = recording_.finish_trace_file();
-    } catch (const Error& error) {
-      output_.divert(error.what());
-      recording_.add_fact("trace_not_written");
-    }
+  // Returns whether all could be written.
+  bool write_files() {
     Results results = recording_.results();
     if (child_ && child_->status()) {
       describe_end(results.run);
     }
-    output_.write(results, trace);
+    output_.write(results);
+    return !run::has_fact(results.run, "trace_not_written");
   }
 
   int finish() {
@@ -244,7 +241,7 @@ class Recorder {
       if (!recording_.has_had_processes()) {
         throw Error(explain_unrecorded(options_.command.empty() ? "the program" : options_.command[0]));
       }
-      write_files();
+      failed = !write_files();
       if (!options_.quiet) {
         report::print_run_summary(output_.folder(), std::cerr);
       }
