@@ -103,3 +103,28 @@ test_ctrl_c_on_a_terminal_stops_the_server_and_keeps_the_profile() {
   never_says "failed with status"
   is_stopped
 }
+
+test_a_request_to_reload_reaches_the_server_and_stops_nothing() {
+  write listener.c <<<'#include <signal.h>
+    #include <stdio.h>
+    int main(void) {
+      sigset_t wanted;
+      sigemptyset(&wanted);
+      sigaddset(&wanted, SIGHUP);
+      sigaddset(&wanted, SIGUSR2);
+      sigprocmask(SIG_BLOCK, &wanted, NULL);
+      for (int number = 0;; sigwait(&wanted, &number)) {
+        FILE* file = fopen("got", "a");
+        fprintf(file, "%d ", number);
+        fclose(file);
+      }
+    }'
+  write load.sh <<<"await() { until grep -qs \"\$1\" '$PWD/build/got'; do sleep 0.05; done; }
+    await 0; kill -HUP \$PPID; await '0 1'; kill -USR2 \$PPID; await '0 1 12'"
+  project C <<<"add_executable(listener listener.c)
+                profiling_add(listener LOAD sh $PWD/load.sh READY_TIMEOUT 0.1 DURATION 100)"
+  configure -G Ninja
+  build pprof-cpu
+  equal "$(cat build/got)" "0 1 12 "
+  equal "$(run_field listener/cpu .exit_signal)" 15
+}

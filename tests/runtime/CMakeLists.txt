@@ -6,6 +6,7 @@ pprofkit_add_test(runtime_test
     heap_test.cpp
     label_test.cpp
     linking_test.cpp
+    losses_test.cpp
     meter_test.cpp
     passed_signals_test.cpp
     process_test.cpp

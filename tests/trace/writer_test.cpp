@@ -3,6 +3,7 @@
 #include "sample_trace.hpp"
 #include "support/testing.hpp"
 #include "trace/activity.hpp"
+#include "trace/reader.hpp"
 
 namespace pprofkit::trace {
 namespace {
@@ -61,6 +62,34 @@ TEST(TraceActivity, ThreadsThatShareACoreUseOneCore) {
     cores.push_back(point.value);
   }
   EXPECT_EQ(cores, (std::vector<double>{1, 1, 1, 1, 1, 1, 1, 1, 0, 0}));
+}
+
+TEST(TraceWriter, HoldsNeitherSamplesNorEndedThreadsUntilItFinishes) {
+  constexpr std::int64_t ms = 1'000'000;
+  std::vector<Event> events;
+  // Each thread lives for 4 ms and uses half of them; thread 0 lives throughout.
+  for (std::uint32_t thread = 1; thread <= 40'000; ++thread) {
+    const std::int64_t time = 4 * ms * thread;
+    events.push_back({.kind = EventKind::thread_begin, .thread = thread == 1 ? 0 : thread, .time = time});
+    events.push_back(
+        {.kind = EventKind::cpu_sample, .thread = thread, .time = time + 4 * ms, .value = 2 * ms, .id = 1});
+    events.push_back({.kind = EventKind::thread_end, .thread = thread, .time = time + 4 * ms});
+  }
+  std::string bytes;
+  test::SampleDictionary dictionary;
+  Writer writer([&](std::string_view piece) { bytes += piece; }, dictionary);
+  for (const Event& event : events) {
+    writer.add(event);
+  }
+  EXPECT_GT(std::ranges::count(parse_trace(bytes, "unfinished").events, EventKind::cpu_sample, &Event::kind),
+            35'000);
+  writer.finish();
+  const test::TempFolder folder;
+  EXPECT_EQ(test::trace_query(folder.write("trace.pftrace", bytes), R"(select
+      (select count(*) from perf_sample) as samples,
+      (select count(*) from process_counter_track) as tracks,
+      (select round(avg(value), 1) from counter join process_counter_track t on track_id = t.id where name like 'CPU%') as cores)"),
+            "samples,tracks,cores\n40000,2,0.5\n");
 }
 
 TEST(TraceWriter, HandsOnBytesBeforeItFinishes) {

@@ -15,6 +15,10 @@ extern "C" int64_t plugin_run(int64_t ns) {
   return used;
 }
 
+extern "C" int64_t plugin_sleep(int64_t ns) {
+  return usleep(static_cast<useconds_t>(ns / 1000));
+}
+
 __attribute__((noinline)) static void throw_from(int depth) {
   const auto owned = std::make_unique<std::string>(100, 'x');
   keep(owned.get());
