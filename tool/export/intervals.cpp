@@ -10,6 +10,7 @@
 #include "export/heap_snapshot.hpp"
 #include "export/push/upload_maker.hpp"
 #include "export/push/uploader.hpp"
+#include "run/fact_kinds.hpp"
 
 namespace pprofkit::exports {
 namespace {
@@ -127,6 +128,14 @@ class IntervalService final : public record::Service {
     try {
       folder_->add(mode, profile);
     } catch (const Error& error) {
+      // One fact for each gap, however many intervals and modes it spans.
+      if (profile.time_nanos > unwritten_until_) {
+        gap_start_ = profile.time_nanos;
+      }
+      const std::int64_t end = profile.time_nanos + profile.duration_nanos;
+      recording_.add_fact("intervals_not_written", end - std::max(profile.time_nanos, unwritten_until_),
+                          run::time_in_name(gap_start_));
+      unwritten_until_ = end;
       if (unwritten_++ == 0) {
         recording_.warn(error.what() + std::string("; recording goes on"));
       }
@@ -151,6 +160,8 @@ class IntervalService final : public record::Service {
   std::map<Mode, std::unique_ptr<record::ProfileWindow>> windows_;
   std::optional<run::IntervalFolder> folder_;
   std::int64_t unwritten_ = 0;
+  std::int64_t gap_start_ = 0;
+  std::int64_t unwritten_until_ = 0;
   std::optional<UploadMaker> maker_;
   std::optional<Uploader> uploader_;
   base::StopSignal stop_;

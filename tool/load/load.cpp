@@ -17,6 +17,7 @@
 #include "load/replaced_binaries.hpp"
 #include "load/sums.hpp"
 #include "load/trace_samples.hpp"
+#include "run/facts.hpp"
 #include "symbolize/symbolizer.hpp"
 #include "trace/reader.hpp"
 
@@ -61,6 +62,7 @@ class Loader {
 
   Profile load_all(const std::vector<std::string>& sources, const run::TimeRange& range) {
     range_ = range;
+    names_sources_ = sources.size() > 1 || !options_.bases.empty();
     Sum sum;
     for (const std::string& source : sources) {
       if (source != "-" && base::is_folder(source)) {
@@ -87,6 +89,22 @@ class Loader {
     }
   }
 
+  // The first figure is the mode of the file, which may be left from a run before that of `run_file`.
+  void warn_of_facts(const std::string& source, const fs::path& run_file,
+                     std::array<std::string_view, 2> figures) {
+    try {
+      const run::Run run = base::is_there(run_file) ? run::read_run(run_file) : run::Run();
+      for (const run::Fact& fact : run.facts) {
+        if (fact.harm != "detail" && std::ranges::count(run.modes, figures[0], run::mode_name) > 0 &&
+            (run::affects(fact, figures[0]) || run::affects(fact, figures[1]))) {
+          warn((names_sources_ ? public_name(source) + ": " : "") + printable(fact.text));
+        }
+      }
+    } catch (const Error& error) {
+      warn(error.what());
+    }
+  }
+
   void add_folder(const std::string& folder, Sum& sum) {
     const run::ModeData data = run::RunFolder(folder).find(options_.mode, range_);
     if (!data.warning.empty()) {
@@ -96,6 +114,7 @@ class Loader {
       add_file(data.files[0].path, sum);
       return;
     }
+    warn_of_facts(folder, data.folder.run_file(), {run::mode_name(data.mode), "intervals"});
     IntervalSum intervals(sum);
     for (const run::IntervalFile& interval : data.files) {
       const fs::path& file = interval.path;
@@ -109,6 +128,9 @@ class Loader {
       }
     }
     intervals.finish();
+    if (const std::string gaps = intervals.describe_gaps(); !gaps.empty()) {
+      warn(public_name(folder) + ": " + gaps);
+    }
   }
 
   template <typename Target>
@@ -119,6 +141,12 @@ class Loader {
     }
     for (const std::string& warning : parsed.warnings) {
       warn(public_name(source) + ": " + warning);
+    }
+    if (const auto run_file = is_plain_file(source) ? run::find_run_file(source) : std::nullopt) {
+      const bool is_trace = fs::path(source).filename() == run::info(run::Mode::trace).file;
+      const run::Mode mode = run::mode_of(parsed.profile).value_or(run::Mode::cpu);
+      warn_of_facts(source, *run_file,
+                    {run::mode_name(is_trace ? run::Mode::trace : mode), run::mode_name(mode)});
     }
     symbolize(parsed, source);
     naming_errors(source, [&] { sum.add(std::move(parsed.profile)); });
@@ -190,6 +218,7 @@ class Loader {
 
   const LoadOptions& options_;
   run::TimeRange range_;
+  bool names_sources_ = false;
   symbolize::Symbolizer symbolizer_;
   std::vector<std::string> warnings_;
 };

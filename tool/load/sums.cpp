@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/format.hpp"
+#include "run/continuous.hpp"
 #include "run/modes.hpp"
 
 namespace pprofkit::load {
@@ -54,6 +56,12 @@ Profile Sum::finish() {
 }
 
 void IntervalSum::add(Profile profile) {
+  constexpr std::int64_t rounding_ns = 2'000'000;
+  const std::int64_t start = std::clamp<std::int64_t>(profile.time_nanos, 0, INT64_MAX / 2);
+  if (covered_until_ && start - *covered_until_ > rounding_ns) {
+    gaps_.emplace_back(*covered_until_, start);
+  }
+  covered_until_ = start + std::clamp<std::int64_t>(profile.duration_nanos, 0, INT64_MAX / 2);
   if (const auto peak = first_column(Kind::peak, profile); peak && profile.total(*peak) > highest_peak_) {
     highest_ = profile;
     highest_peak_ = profile.total(*peak);
@@ -62,6 +70,18 @@ void IntervalSum::add(Profile profile) {
     last_ = profile;
   }
   sum_.add(only(Kind::flow, std::move(profile)));
+}
+
+std::string IntervalSum::describe_gaps() const {
+  if (gaps_.empty()) {
+    return "";
+  }
+  const auto [begin, end] =
+      std::ranges::max(gaps_, {}, [](const auto& gap) { return gap.second - gap.first; });
+  return "there is a gap of " + base::format_duration(end - begin) + " in the intervals, from " +
+         run::time_in_name(begin) + " to " + run::time_in_name(end) +
+         (gaps_.size() > 1 ? ", and " + base::counted(std::ssize(gaps_) - 1, "shorter one") : "") +
+         ". The recorder was not running, or could not write";
 }
 
 void IntervalSum::finish() {

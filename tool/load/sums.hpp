@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace pprofkit::load {
 
@@ -29,12 +31,16 @@ class IntervalSum {
 
   void add(profile::Profile profile);
   void finish();
+  // Empty if each interval began where the one before it ended.
+  std::string describe_gaps() const;
 
  private:
   Sum& sum_;
   std::optional<profile::Profile> last_;
   std::optional<profile::Profile> highest_;
   std::int64_t highest_peak_ = 0;
+  std::optional<std::int64_t> covered_until_;
+  std::vector<std::pair<std::int64_t, std::int64_t>> gaps_;
 };
 
 }  // namespace pprofkit::load

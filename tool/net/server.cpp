@@ -19,6 +19,8 @@ constexpr std::size_t largest_body = std::size_t{8} << 20;
 // Each takes a descriptor, and a recorder must have some left for its files.
 constexpr unsigned max_connections = 512;
 constexpr unsigned idle_seconds = 60;
+constexpr std::size_t max_unsent_bytes = std::size_t{128} << 20;
+constexpr std::size_t small_answer = std::size_t{64} << 10;
 
 template <class Order>
 void read_fields(MHD_Connection* connection, MHD_ValueKind kind, Fields<Order>& fields) {
@@ -109,6 +111,7 @@ struct HttpServer::State {
     const std::unique_ptr<HttpRequest> request(std::exchange(*context, nullptr));
     const std::lock_guard lock(self->mutex);
     if (request && self->busy.remove(request->socket) > 0) {
+      self->unsent.remove_if([&](const auto& answer) { return answer.first == request->socket; });
       self->add_idle(request->socket);
       self->answered.notify_all();
     }
@@ -122,6 +125,18 @@ struct HttpServer::State {
     }
   }
 
+  // An answer stays in memory until it is read, so the slowest readers make way for the newest.
+  void add_unsent(int socket, std::size_t size) {
+    const std::lock_guard lock(mutex);
+    std::size_t total = size;
+    for (auto earlier = unsent.rbegin(); earlier != unsent.rend(); ++earlier) {
+      if (total += earlier->second; total > max_unsent_bytes && earlier->second > small_answer) {
+        ::shutdown(earlier->first, SHUT_RDWR);
+      }
+    }
+    unsent.emplace_back(socket, size);
+  }
+
   MHD_Result answer(MHD_Connection* connection, const HttpRequest& request) {
     if (const std::lock_guard lock(mutex); !is_ending && idle.remove(request.socket) > 0) {
       busy.push_back(request.socket);
@@ -129,7 +144,9 @@ struct HttpServer::State {
       return MHD_NO;
     }
     try {
-      return reply(connection, handler(request));
+      HttpResponse response = handler(request);
+      add_unsent(request.socket, response.body.size());
+      return reply(connection, std::move(response));
     } catch (const std::exception& error) {
       return reply(connection, {.status = 500, .body = error.what() + std::string("\n")});
     }
@@ -143,8 +160,9 @@ struct HttpServer::State {
 
   std::mutex mutex;
   std::condition_variable answered;
-  std::list<int> idle;  // Sockets, oldest first.
-  std::list<int> busy;  // From the handler's start until its answer has been sent.
+  std::list<int> idle;                            // Sockets, oldest first.
+  std::list<int> busy;                            // From the handler's start until its answer has been sent.
+  std::list<std::pair<int, std::size_t>> unsent;  // Sockets and the sizes of their answers, oldest first.
   bool is_ending = false;
 };
 

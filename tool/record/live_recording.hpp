@@ -8,7 +8,7 @@
 
 #include <pprofkit/profile/profile.hpp>
 
-#include "run/run.hpp"
+#include "run/facts.hpp"
 
 namespace pprofkit::record {
 
@@ -49,6 +49,8 @@ class LiveRecording {
 
   // Goes to standard error at once, and into run.json. A repeated message is kept once.
   virtual void warn(const std::string& message) = 0;
+  // For run.json and the summary.
+  virtual void add_fact(const run::FactKey& key, std::int64_t count, const std::string& detail) = 0;
 };
 
 // Something that runs beside a recording. It is made before the program starts.

@@ -9,7 +9,7 @@
 
 #include "base/format.hpp"
 #include "base/terminal.hpp"
-#include "run/facts.hpp"
+#include "run/fact_kinds.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -72,10 +72,13 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
     print_facts(facts, "cpu", out);
   }
   if (has_mode(run, Mode::mem)) {
-    const std::string error =
-        totals.allocated_bytes_error == 0 ? "" : " +/- " + format_bytes(totals.allocated_bytes_error);
+    const bool is_partial = has_fact(run, "heap_samples_dropped");
+    const std::string error = is_partial || totals.allocated_bytes_error == 0
+                                  ? ""
+                                  : " +/- " + format_bytes(totals.allocated_bytes_error);
     print_line(out, "Heap",
-               fmt::format("{}{} allocated in {}; peak {}", format_bytes(totals.allocated_bytes), error,
+               fmt::format("{}{}{} allocated in {}; peak {}", is_partial ? "at least " : "",
+                           format_bytes(totals.allocated_bytes), error,
                            counted(totals.allocated_objects, "object"), format_bytes(totals.peak_bytes)));
     print_facts(facts, "mem", out);
   }

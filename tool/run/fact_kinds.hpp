@@ -105,6 +105,9 @@ inline constexpr FactKind fact_kinds[] = {
     {"trace_not_written", "total", "trace",
      "the trace ends early: {detail}. Free some space, or keep only the last seconds with --flight-recorder.",
      {}, "the trace is lost"},
+
+    {"intervals_not_written", "total", "intervals",
+     "the interval files have a gap of {duration} from {detail}, where they could not be written."},
 };
 // clang-format on
 

@@ -1,10 +1,14 @@
 #include "run/folder.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 #include <list>
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/file.hpp>
 
 #include "base/format.hpp"
 #include "base/paths.hpp"
@@ -99,18 +103,19 @@ ModeData RunFolder::find(std::optional<Mode> mode, const TimeRange& range) const
       path_.string(), base::join(files, ", "), all_modes.back().file));
 }
 
-void RunFolder::write(Run run, const std::map<Mode, std::string>& files, AtomicFile* streamed_trace) const {
+void RunFolder::write(Run run, const std::map<Mode, std::string>& files,
+                      const std::function<void()>& place_trace) const {
   make_folder(path_);
   std::list<AtomicFile> written;
   for (const auto& [mode, bytes] : files) {
     written.emplace_back(data_file(mode)).write(bytes);
   }
-  if (streamed_trace == nullptr && !files.contains(Mode::trace)) {
+  if (!place_trace && !files.contains(Mode::trace)) {
     std::erase(run.modes, Mode::trace);
   }
   written.emplace_back(run_file()).write(to_json(run));
-  if (streamed_trace != nullptr) {
-    streamed_trace->commit();
+  if (place_trace) {
+    place_trace();
   }
   for (AtomicFile& file : written) {
     file.commit();
@@ -119,7 +124,7 @@ void RunFolder::write(Run run, const std::map<Mode, std::string>& files, AtomicF
 
 RunFolder RunFolder::write_snapshot(const Run& run, const std::map<Mode, std::string>& files) const {
   const std::string name = "snapshot-" + time_in_name(run.start_unix_ns + run.duration_ns);
-  const fs::path unfinished = path_ / ("." + name);
+  const fs::path unfinished = path_ / fmt::format(".pprofkit-{}-{}.tmp", getpid(), name);
   std::error_code error;
   try {
     RunFolder(unfinished).write(run, files);
@@ -132,6 +137,22 @@ RunFolder RunFolder::write_snapshot(const Run& run, const std::map<Mode, std::st
     throw Error(fmt::format("cannot rename {}: {}", unfinished.string(), error.message()));
   }
   return RunFolder(path_ / name);
+}
+
+void RunFolder::remove_leftovers() const {
+  constexpr std::string_view prefix = ".pprofkit-";
+  std::error_code error;
+  for (const fs::path& folder : {path_, path_ / "spool"}) {
+    for (fs::directory_iterator entry(folder, error); entry != end(entry); entry.increment(error)) {
+      const std::string name = entry->path().filename();
+      const pid_t writer =
+          name.starts_with(prefix) && name.ends_with(".tmp") ? std::atoi(&name[prefix.size()]) : 0;
+      // In a container, each run has the same pid.
+      if (writer > 0 && (writer == getpid() || (kill(writer, 0) != 0 && errno == ESRCH))) {
+        fs::remove_all(entry->path(), error);
+      }
+    }
+  }
 }
 
 void RunFolder::replace_with(const RunFolder& staging, Mode mode) const {

@@ -2,12 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-
-#include <pprofkit/profile/file.hpp>
 
 #include "run/continuous.hpp"
 #include "run/run.hpp"
@@ -18,7 +17,7 @@ struct ModeData;
 
 // A folder that `pprofkit record` writes:
 //
-//   run.json            written last, so a run is whole once this is there
+//   run.json            written last; until the run ends, it has the fact "incomplete"
 //   cpu.pprof, ...      one file for each mode
 //   cpu-<time>.pprof    the intervals of a continuous recording
 //   report.html
@@ -45,10 +44,15 @@ class RunFolder {
   // The first of those. Throws Error if there is none.
   ModeData find(std::optional<Mode> mode, const TimeRange& range = {}) const;
 
-  // The files replace the earlier ones together, or none does. A trace may have been written already.
-  void write(Run run, const std::map<Mode, std::string>& files, AtomicFile* streamed_trace = nullptr) const;
+  // The files replace the earlier ones together, or none does. A trace that was written already
+  // is put in its place by `place_trace`.
+  void write(Run run, const std::map<Mode, std::string>& files,
+             const std::function<void()>& place_trace = {}) const;
   // Into a new subfolder, which appears whole.
   RunFolder write_snapshot(const Run& run, const std::map<Mode, std::string>& files) const;
+
+  // Removes the temporary files of writers that were killed. Call it before this process writes any.
+  void remove_leftovers() const;
 
   // Moves the run in `staging` here, and the one that was here into previous(). Other files stay where they
   // are. If it is cut short, calling it again finishes the job.

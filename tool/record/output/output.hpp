@@ -17,15 +17,17 @@ class Output {
   bool was_diverted() const;
 
   // All the files replace the earlier ones together, or none does.
-  void write(const Results& results, AtomicFile* streamed_trace);
+  void write(const Results& results);
+  // Throws Error rather than go to another folder.
+  void write_in_place(const Results& results) const;
 
   // Into a new subfolder, which it returns.
   std::filesystem::path write_snapshot(const Results& results);
 
-  // Throws if that has been done before, or there is no temporary folder either.
+ private:
+  // Throws if this has been done before, or there is no temporary folder either.
   void divert(const std::string& cause);
 
- private:
   mutable std::mutex mutex_;
   std::filesystem::path folder_;
   bool diverted_ = false;

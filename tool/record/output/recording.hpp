@@ -7,7 +7,6 @@
 #include "record/arena/arena_reader.hpp"
 #include "record/arena/shared_arena.hpp"
 #include "record/live_recording.hpp"
-#include "run/facts.hpp"
 
 namespace pprofkit::record {
 
@@ -43,7 +42,6 @@ class Recording : public LiveRecording {
 
   // For run.json and the summary only. Returns whether the warning is new.
   bool add_warning(const std::string& message);
-  void add_fact(const run::FactKey& key, std::int64_t count = 1, const std::string& detail = {});
 
   Results results();
 
@@ -54,6 +52,7 @@ class Recording : public LiveRecording {
   profile::Profile heap_profile() override;
   std::optional<std::string> function_at(std::uint64_t address) override;
   void warn(const std::string& message) override;
+  void add_fact(const run::FactKey& key, std::int64_t count, const std::string& detail) override;
 
  private:
   class OpenProfileWindow;
