@@ -56,6 +56,15 @@ TEST_F(Http, AnAnswerUnderWayArrivesWholeWhenTheServerEnds) {
   EXPECT_EQ(answer.get().body.size(), size);
 }
 
+TEST_F(Http, AnswersThatAreNotReadMakeWayForNewOnes) {
+  constexpr std::size_t size = 50'000'000;
+  serve([](const HttpRequest&) { return HttpResponse{.body = std::string(size, 'x')}; });
+  const std::string script = R"(
+    for client in 3 4 5; do eval "exec $client<>$0"; printf 'GET / HTTP/1.0\r\n\r\n' >&$client; read -r <&$client; done
+    for client in 3 4 5; do echo "$(($(wc -c <&$client) > 50000000))"; done)";
+  EXPECT_EQ(base::run_process(bash(script)).output, "0\n1\n1\n");
+}
+
 TEST_F(Http, BodiesPastTheLimitsAndOtherMethodsAreRefused) {
   serve();
   const std::string largest(8 << 20, 'x');

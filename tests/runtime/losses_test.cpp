@@ -1,14 +1,12 @@
 // What a recording keeps when things go wrong, and what it says of the rest.
 
-#include <sys/resource.h>
-
 #include <csignal>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "base/format.hpp"
 #include "record/place_table.hpp"
+#include "run/continuous.hpp"
 #include "runtime/recorded.hpp"
 #include "trace/reader.hpp"
 
@@ -133,6 +131,28 @@ TEST(Losses, FullDiskKeepsTheTraceSoFar) {
   EXPECT_GT(slices, 10'000);
   EXPECT_EQ(trace_query(run / "trace.pftrace", "select count(*) as n from slice where category is null"),
             "n\n" + std::to_string(slices) + "\n");
+}
+
+TEST(Losses, IntervalsThatCouldNotBeWrittenAreNamedAsAGap) {
+  const TempFolder folder;
+  const auto point_at = [&](const char* target) {
+    fs::create_symlink(target, folder / "next");
+    fs::rename(folder / "next", folder / "link");
+  };
+  const auto file_count = [&] { return run::list_interval_files(folder / "run").size(); };
+  make_folder(folder / "run");
+  point_at("run");
+  base::Process recorder(
+      {.arguments = record_command(folder / "link", {"--every", "0.1"}, {"sleep", "1000"})});
+  ASSERT_TRUE(eventually([&] { return file_count() > 0; }));
+  point_at("/dev/null");
+  ASSERT_TRUE(eventually([&] { return recorder.errors().find("recording goes on") != std::string::npos; }));
+  point_at("run");
+  recorder.signal(SIGTERM);
+  recorder.wait();
+  EXPECT_THAT(fact_keys(RunFolder(folder / "run").run()), Contains("intervals_not_written"));
+  EXPECT_THAT(run_pprofkit({"report", folder / "run"}).errors,
+              ContainsRegex("a gap of [^\n]* in the intervals, from 2"));
 }
 
 class LostPlugin : public ::testing::TestWithParam<std::tuple<bool, bool>> {};
