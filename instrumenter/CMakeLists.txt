@@ -16,7 +16,9 @@ configure_file(embedded.cpp.in embedded.cpp @ONLY)
 add_library(pprofkit_instrumenter STATIC
   "${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp"
   compiler/command_line.cpp
+  compiler/module_lines.cpp
   compiler/preprocess.cpp
+  compiler/standard.cpp
   launch/compile.cpp
   launch/launch.cpp
   parse/conditions.cpp
@@ -34,6 +36,7 @@ add_library(pprofkit_instrumenter STATIC
   select/signature.cpp
   select/vocabulary.cpp
   survey/database.cpp
+  survey/forecast.cpp
   survey/json_files.cpp
   survey/nearest.cpp
   survey/report.cpp
@@ -48,7 +51,19 @@ find_library(clang_library
   PATHS "${PPROFKIT_LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH NO_CACHE REQUIRED)
 find_library(llvm_library NAMES "LLVM-${PPROFKIT_LLVM_VERSION_MAJOR}" LLVM
   PATHS "${PPROFKIT_LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH NO_CACHE REQUIRED)
-add_executable(pprofkit-parse parse/main.cpp parse/declared_names.cpp parse/describe.cpp parse/find_functions.cpp)
+add_executable(pprofkit-parse
+  outline/heads.cpp
+  outline/merge.cpp
+  outline/outline.cpp
+  outline/tokens.cpp
+  parse/clang_run.cpp
+  parse/declared_names.cpp
+  parse/describe.cpp
+  parse/find_functions.cpp
+  parse/main.cpp)
+# These need no clang, whose headers take long to compile.
+set_source_files_properties(outline/heads.cpp outline/merge.cpp outline/outline.cpp outline/tokens.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(pprofkit-parse PRIVATE
   pprofkit_instrumenter pprofkit_llvm_headers "${clang_library}" "${llvm_library}")
 target_compile_definitions(pprofkit-parse PRIVATE

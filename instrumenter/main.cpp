@@ -12,6 +12,7 @@
 #include "select/paths.hpp"
 #include "select/pattern.hpp"
 #include "survey/database.hpp"
+#include "survey/forecast.hpp"
 #include "survey/json_files.hpp"
 #include "survey/state.hpp"
 
@@ -38,10 +39,12 @@ void declare(CLI::App& app, Options& options) {
       "  list     Print the probes and skipped functions of a compilation database\n"
       "  diff     Print its edits\n"
       "  refresh  Before a build: remove the objects whose probes would now differ\n"
+      "  forecast Before a build: warn of patterns that will give no probe\n"
       "  gather   After a build: check the patterns and write the report\n\n"
       "A PATTERN is a qualified name or file:PATH, with the wildcards * and ?.");
   app.set_version_flag("--version", "pprofkit-instrument " + std::string(base::version()));
-  app.add_option("command", options.command)->check(CLI::IsMember({"list", "diff", "refresh", "gather"}));
+  app.add_option("command", options.command)
+      ->check(CLI::IsMember({"list", "diff", "refresh", "forecast", "gather"}));
   const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* type,
                               const char* help) {
     return app.add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
@@ -119,6 +122,22 @@ int survey_database(const Options& options, const Selection& selection) {
   return print_errors(report);
 }
 
+// A rule that an earlier compilation has matched needs no forecast.
+void print_forecast(const Options& options, const Selection& selection) {
+  const Workload workload = workload_of(options, selection);
+  std::vector<Rule> rules;
+  std::ranges::copy_if(selection.rules, std::back_inserter(rules), [&](const Rule& rule) {
+    return rule.kind != Kind::exclude && (!workload || rule.workload.empty() || rule.workload == *workload);
+  });
+  for (const Plan& plan : rules.empty() ? std::vector<Plan>() : load_plans(options.state_folder)) {
+    std::erase_if(rules, [&](const Rule& rule) { return plan.matched_rules.contains(rule); });
+  }
+  if (!rules.empty()) {
+    std::ranges::for_each(forecast(rules, selection.roots, read_compilations(options.database)),
+                          base::print_warning);
+  }
+}
+
 int gather(const Options& options, const Selection& selection) {
   const Report report = check(load_plans(options.state_folder), selection, workload_of(options, selection));
   if (!report.errors.empty()) {
@@ -142,6 +161,10 @@ int run(const Options& options, const std::vector<std::string>& compiler) {
   }
   if (options.command == "list" || options.command == "diff") {
     return survey_database(options, selection);
+  }
+  if (options.command == "forecast") {
+    print_forecast(options, selection);
+    return 0;
   }
   if (options.state_folder.empty()) {
     throw Error(options.command + " needs --state DIR, the folder that the launcher is given");

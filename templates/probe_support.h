@@ -5,7 +5,12 @@
 
 /* Weak and hidden rather than a static local: a C inline function may hold no such static, and in C++ it
  * would be a unique symbol, which stops its library from being unloaded. */
+#ifndef PPROFKIT_WITH_MODULES_
 #define PPROFKIT_DEFINE_PROBE_ __attribute__((__weak__, __visibility__("hidden"))) struct pprofkit_probe
+#else
+/* An importer in another library compiles a module's templates, and needs its own copy of their probes. */
+#define PPROFKIT_DEFINE_PROBE_ __attribute__((__visibility__("hidden"))) inline struct pprofkit_probe
+#endif
 
 #define PPROFKIT_LIVE_ __builtin_expect(__atomic_load_n(&pprofkit_probes_live, __ATOMIC_RELAXED) != 0, 0)
 

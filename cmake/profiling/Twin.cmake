@@ -24,6 +24,9 @@ function(_profiling_instrument_compilation target)
     endforeach()
   endforeach()
 
+  # For the forecast of patterns that will give no probe.
+  set_property(TARGET "${target}" PROPERTY EXPORT_COMPILE_COMMANDS ON)
+
   # Optimising and NDEBUG bring warnings that the normal build never saw, and -Werror would make them fatal.
   set(flags "-g -w -fasynchronous-unwind-tables")
   get_property(directory TARGET "${target}" PROPERTY SOURCE_DIR)

@@ -30,7 +30,7 @@ constexpr Option switches[] = {
     {"-fsyntax-only", Role::no_object},
     {"-###", Role::no_object},
     {"-", Role::no_object},
-    {"--precompile", Role::no_object},
+    {"--precompile", Role::compile_only},
     {"-MD", Role::dependency},
     {"-MMD", Role::dependency},
     {"-MP", Role::dependency},
@@ -92,6 +92,12 @@ std::string language_of(const std::string& file) {
   for (const char* known : {".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP"}) {
     if (extension == known) {
       return "c++";
+    }
+  }
+  // Compilers have different words for the language of a module interface, and need none.
+  for (const char* known : {".cppm", ".ccm", ".cxxm", ".c++m", ".ixx"}) {
+    if (extension == known) {
+      return "none";
     }
   }
   return extension == ".c" ? "c" : "";
@@ -184,10 +190,10 @@ CommandLine::CommandLine(const Invocation& invocation) : directory(invocation.di
       std::string language = language_of(argument.value);
       if (!forced_language.empty()) {
         language = forced_language;
-      } else if (is_cxx_driver && !language.empty()) {
+      } else if (is_cxx_driver && language == "c") {
         language = "c++";
       }
-      if (language == "c" || language == "c++") {
+      if (language == "c" || language == "c++" || language == "c++-module" || language == "none") {
         argument.role = Role::source;
         argument.flag = language;
       } else if (language.ends_with("-header") || is_header(argument.value)) {
@@ -234,7 +240,8 @@ Invocation CommandLine::compilation_of(const Argument& source, const std::string
     }
   }
   append(words, dependency_flags(source));
-  append(words, {"-c", "-o", object, "-x", source.flag, source.value});
+  append(words,
+         {has_flag("--precompile") ? "--precompile" : "-c", "-o", object, "-x", source.flag, source.value});
   return {words, directory};
 }
 
@@ -260,7 +267,8 @@ std::string CommandLine::output_for(const Argument& source) const {
   if (const Argument* output = find(Role::output)) {
     return output->value;
   }
-  return find(Role::compile_only) ? fs::path(source.value).filename().replace_extension(".o") : "a.out";
+  const char* extension = has_flag("--precompile") ? ".pcm" : ".o";
+  return find(Role::compile_only) ? fs::path(source.value).filename().replace_extension(extension) : "a.out";
 }
 
 std::string CommandLine::resolve(const std::string& path) const {

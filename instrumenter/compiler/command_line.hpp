@@ -14,12 +14,12 @@ struct Invocation {
 
 enum class Role : std::uint8_t {
   other,
-  source,        // A C or C++ file. Its flag is the language.
+  source,        // A C or C++ file. Its flag is the language, for -x.
   input,         // Any other file.
   link,          // Means nothing when compiling.
   output,        // -o
   language,      // -x
-  compile_only,  // -c
+  compile_only,  // -c, or --precompile
   no_object,     // -E, -S and the like.
   dependency,    // -MD and its relatives.
   include_folder,
@@ -51,6 +51,8 @@ struct CommandLine {
   bool has_flag(const std::string& flag) const;
   std::vector<std::string> without(std::initializer_list<Role> roles) const;
   std::vector<Argument> sources() const;
+  // Of the last source.
+  bool compiles_cxx() const { return find(Role::source)->flag != "c"; }
 
   // One source to one object, with this command's flags.
   Invocation compilation_of(const Argument& source, const std::string& object) const;

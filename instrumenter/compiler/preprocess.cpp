@@ -8,6 +8,7 @@
 
 #include "base/format.hpp"
 #include "base/process.hpp"
+#include "compiler/module_lines.hpp"
 #include "select/paths.hpp"
 
 namespace pprofkit::instrument {
@@ -81,9 +82,24 @@ class OutputReader {
       if (scanner_.is_outside_braces() && starts_like_main(text)) {
         result_.main_lines.emplace_back(command_.resolve(stack_.back().name), line_);
       }
+      if (scanner_.is_outside_braces() && is_cxx_) {
+        note_module_line(classify_module_line(text), *file);
+      }
       scanner_.scan_line(text);
     }
     ++line_;
+  }
+
+  void note_module_line(ModuleLine kind, ProjectFile& file) {
+    // Elsewhere "module" is an ordinary name.
+    const bool is_first = result_.vocabulary.words.empty();
+    if (kind == ModuleLine::fragment && is_first) {
+      result_.fragment_line = line_;
+    }
+    result_.is_module_unit |= kind == ModuleLine::declaration && (is_first || result_.fragment_line != 0);
+    if (kind == ModuleLine::import || (kind != ModuleLine::none && (result_.is_module_unit || is_first))) {
+      file.module_lines.insert(line_);
+    }
   }
 
   void follow(const LineMarker& marker) {
@@ -129,6 +145,7 @@ class OutputReader {
   FileResolver resolver_;
   std::unordered_map<std::string, ProjectFile*> by_name_;
   std::vector<OpenFile> stack_;
+  bool is_cxx_ = command_.compiles_cxx();
   int line_ = 1;
   bool is_renamed_ = false;
 };
@@ -156,6 +173,10 @@ void read_verbose_messages(const std::string& verbose_messages, Preprocessed& re
 
 }  // namespace
 
+bool Preprocessed::uses_modules() const {
+  return std::ranges::any_of(files, [](const auto& file) { return !file.second.module_lines.empty(); });
+}
+
 Preprocessed preprocess(const CommandLine& command, const std::vector<std::string>& roots,
                         Dependencies dependencies) {
   auto words =
@@ -165,6 +186,10 @@ Preprocessed preprocess(const CommandLine& command, const std::vector<std::strin
            word == "-fpch-preprocess" || word.starts_with("-fdeps-") || word.starts_with("-save-temps");
   });
   append(words, {"-E", "-v", "-w", "-DPPROFKIT_INSTRUMENTER"});
+  // The flag that was taken out also keeps modules out of the dependency file, where Ninja refuses them.
+  if (dependencies == Dependencies::write && command.has_flag("-fdeps-format=p1689r5")) {
+    words.emplace_back("-Mno-modules");
+  }
   if (dependencies == Dependencies::write) {
     append(words, command.dependency_flags(*command.find(Role::source)));
   }

@@ -16,6 +16,7 @@ struct ProjectFile {
   std::vector<std::string> spellings;  // As the compiler names it, in __FILE__ and in messages.
   int inclusions = 0;
   std::set<int> live_lines;    // Those that gave the compiler any text.
+  std::set<int> module_lines;  // Those with a module or import directive.
   bool is_renumbered = false;  // It has #line directives, so live_lines tells nothing.
 };
 
@@ -33,6 +34,10 @@ struct Preprocessed {
   std::vector<std::string> quote_folders;
   std::vector<std::string> angle_folders;
   std::string error;  // The compiler's, if it failed.
+  bool is_module_unit = false;
+  int fragment_line = 0;  // Of the "module;" in the source, if it has one.
+
+  bool uses_modules() const;
 };
 
 enum class Dependencies : bool { skip, write };

@@ -124,9 +124,6 @@ void report_now(const Plan& plan) {
   for (const Skipped& function : report.skipped) {
     base::print_warning(describe(function));
   }
-  if (!plan.warning.empty()) {
-    base::print_warning(plan.warning);
-  }
   if (const auto errors = label_errors({plan}, std::nullopt); !errors.empty()) {
     remove_product(plan.product);
     throw Error(errors.front());

@@ -11,6 +11,8 @@ namespace {
 // The numbers of the lines with an #if, each #elif and #else, and the #endif.
 using Chain = std::vector<int>;
 
+constexpr const char* telling_words[] = {"{", "co_await", "co_yield", "co_return", "constexpr", "musttail"};
+
 std::string_view directive_in(std::string_view line) {
   line = base::trim(line);
   if (!line.starts_with('#')) {
@@ -42,9 +44,12 @@ class Lines {
     return closed;
   }
 
-  bool has_live_brace(LineRange range) const {
+  // A definition, or what keeps a probe out of one.
+  bool may_matter(LineRange range) const {
     for (auto line = live_.upper_bound(range.first); line != live_.end() && *line < range.second; ++line) {
-      if (*line <= count() && lines_[*line - 1].find('{') != std::string::npos) {
+      if (*line <= count() && std::ranges::any_of(telling_words, [&](const char* word) {
+            return lines_[*line - 1].find(word) != std::string::npos;
+          })) {
         return true;
       }
     }
@@ -86,7 +91,7 @@ std::optional<std::string> follow_compiler(const std::string& text, const std::s
       const bool is_hidden = std::ranges::any_of(hidden, [&](LineRange range) {
         return range.first <= chain[branch] && chain[branch + 1] <= range.second;
       });
-      if (is_hidden && lines.has_live_brace({chain[branch], chain[branch + 1]})) {
+      if (is_hidden && lines.may_matter({chain[branch], chain[branch + 1]})) {
         for (std::size_t earlier = 0; earlier <= branch; ++earlier) {
           lines.set_condition(chain[earlier], earlier == branch);
         }

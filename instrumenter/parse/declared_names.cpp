@@ -60,6 +60,16 @@ Scope scope_of_lambda(const clang::CXXRecordDecl& lambda) {
                       variable_holding(lambda));
 }
 
+// Without this, std::string prints as its explicit instantiation is written.
+template <typename Policy>
+void print_canonical_arguments(Policy& policy) {
+  if constexpr (requires { policy.PrintAsCanonical; }) {
+    policy.PrintAsCanonical = true;
+  } else {
+    policy.PrintCanonicalTypes = true;
+  }
+}
+
 // As written, by each alias on the way to the real type, and as a demangler prints it.
 std::vector<std::string> spellings_of(clang::QualType type, const clang::ASTContext& context) {
   clang::PrintingPolicy policy = context.getPrintingPolicy();
@@ -83,6 +93,7 @@ std::vector<std::string> spellings_of(clang::QualType type, const clang::ASTCont
   policy.SuppressInlineNamespace = {};
   policy.SuppressDefaultTemplateArgs = false;
   policy.UsePreferredNames = false;
+  print_canonical_arguments(policy);
   spellings.push_back(type.getCanonicalType().getAsString(policy));
   return spellings;
 }

@@ -20,17 +20,17 @@ using llvm::dyn_cast_or_null;
 using llvm::isa;
 
 // Since C++17 clang calls every lambda constexpr that could be, so only what is written counts.
-std::string constant_evaluation_obstacle(const clang::FunctionDecl& declaration) {
+std::string_view constant_evaluation_obstacle(const clang::FunctionDecl& declaration) {
   if (declaration.isConsteval()) {
-    return "it is consteval";
+    return obstacle::immediate;
   }
   const auto* lambda = lambda_of(declaration);
   if (lambda == nullptr) {
-    return declaration.isConstexpr() ? "it is constexpr" : "";
+    return declaration.isConstexpr() ? obstacle::constant : "";
   }
   const auto* outer = dyn_cast<clang::FunctionDecl>(lambda->getDeclContext());
   const bool is_in_constant = outer != nullptr && !constant_evaluation_obstacle(*outer).empty();
-  return is_in_constant ? "it is a lambda in a constexpr function" : "";
+  return is_in_constant ? obstacle::constant_lambda : "";
 }
 
 void for_each_statement(const clang::Stmt* body, const std::function<void(const clang::Stmt&)>& visit) {
@@ -108,17 +108,24 @@ std::size_t skip_leading_pragmas(llvm::StringRef text, std::size_t offset) {
   return offset;
 }
 
+const clang::CompoundStmt* block_of(const clang::Stmt* body) {
+  if (const auto* coroutine = dyn_cast_or_null<clang::CoroutineBodyStmt>(body)) {
+    return block_of(coroutine->getBody());
+  }
+  const auto* attempt = dyn_cast_or_null<clang::CXXTryStmt>(body);
+  return attempt != nullptr ? attempt->getTryBlock() : dyn_cast_or_null<clang::CompoundStmt>(body);
+}
+
 void find_place(const clang::Stmt& body, const clang::SourceManager& sources, clang::FileID file,
                 Function& function) {
-  const auto* attempt = dyn_cast<clang::CXXTryStmt>(&body);
-  const auto* block = attempt != nullptr ? attempt->getTryBlock() : dyn_cast<clang::CompoundStmt>(&body);
+  const clang::CompoundStmt* block = block_of(&body);
   if (block == nullptr) {
     function.obstacle = "its body is not a block";
     return;
   }
   const clang::SourceLocation place = end_of_preamble(*block);
   if (place.isMacroID()) {
-    function.obstacle = "its body comes from a macro";
+    function.obstacle = obstacle::macro;
   } else if (sources.getFileID(place) != file) {
     function.obstacle = "its body is in another file than its name";
   } else {
@@ -145,6 +152,14 @@ Function describe_head(const clang::FunctionDecl& declaration) {
   return function;
 }
 
+std::size_t body_offset(const clang::FunctionDecl& declaration) {
+  const clang::CompoundStmt* block = declaration.isDefaulted() ? nullptr : block_of(declaration.getBody());
+  if (block == nullptr || block->getLBracLoc().isInvalid() || block->getLBracLoc().isMacroID()) {
+    return 0;
+  }
+  return declaration.getASTContext().getSourceManager().getFileOffset(block->getLBracLoc());
+}
+
 void describe_body(const clang::FunctionDecl& declaration, Function& function,
                    std::map<std::string, Enumerators>& enumerations) {
   const clang::SourceManager& sources = declaration.getASTContext().getSourceManager();
@@ -167,11 +182,11 @@ void describe_body(const clang::FunctionDecl& declaration, Function& function,
   } else if (body == nullptr) {
     function.obstacle = "it has no body of its own";
   } else if (isa<clang::CoroutineBodyStmt>(body)) {
-    function.obstacle = "it is a coroutine, which may resume on another thread";
+    function.obstacle = obstacle::coroutine;
   } else if (declaration.hasAttr<clang::NakedAttr>()) {
-    function.obstacle = "it is naked";
+    function.obstacle = obstacle::naked;
   } else if (has_tail_call) {
-    function.obstacle = "it has a musttail call";
+    function.obstacle = obstacle::tail_call;
   } else {
     function.obstacle = constant_evaluation_obstacle(declaration);
   }

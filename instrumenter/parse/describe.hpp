@@ -17,6 +17,9 @@ namespace pprofkit::instrument {
 // Everything that is known before the body is parsed, apart from the file and the parameters.
 Function describe_head(const clang::FunctionDecl& declaration);
 
+// Of the opening brace; 0 if the body was skipped or comes from a macro.
+std::size_t body_offset(const clang::FunctionDecl& declaration);
+
 // Adds the parameters, and the place for a probe or the obstacle to one, and answers the type queries in the
 // body.
 void describe_body(const clang::FunctionDecl& declaration, Function& function,

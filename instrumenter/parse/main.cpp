@@ -9,6 +9,8 @@
 
 namespace {
 
+constexpr int first_clang_with_cxx26 = 17;
+
 // The folder is named for the version, which before LLVM 16 changes with every patch release.
 std::string clang_headers() {
   std::error_code error;
@@ -34,6 +36,10 @@ int main(int count, char** words) {
     }
     ParseRequest request = decode_parse_request(pprofkit::read_standard_input());
     std::ranges::replace(request.arguments, std::string(clang_headers_placeholder), headers);
+    if (std::stoi(PPROFKIT_CLANG_MAJOR) < first_clang_with_cxx26) {
+      std::ranges::replace(request.arguments, std::string("-std=c++2c"), std::string("-std=c++2b"));
+      std::ranges::replace(request.arguments, std::string("-std=gnu++2c"), std::string("-std=gnu++2b"));
+    }
     std::cout << encode(find_functions(request));
     return 0;
   } catch (const std::exception& error) {

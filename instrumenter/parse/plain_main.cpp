@@ -4,24 +4,13 @@
 
 #include <pprofkit/profile/file.hpp>
 
+#include "compiler/module_lines.hpp"
+
 namespace pprofkit::instrument {
 namespace {
 
 bool has_any(const Words& words, std::initializer_list<std::string_view> wanted) {
   return std::ranges::any_of(wanted, [&](std::string_view word) { return words.contains(word); });
-}
-
-// Nothing if the text has fewer lines.
-std::optional<std::size_t> start_of_line(std::string_view text, int line) {
-  std::size_t start = 0;
-  for (; line > 1; --line) {
-    const std::size_t end = text.find_first_of("\r\n", start);
-    if (end == std::string_view::npos) {
-      return std::nullopt;
-    }
-    start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
-  }
-  return start;
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ struct ParseRequest {
   Selection selection;
   std::set<std::string> project_files;
   std::map<std::string, std::string> replaced_files;
+  bool is_cxx = false;
+  bool skips_parse = false;  // The functions come from an outline alone.
   bool has_marker = false;
   bool list_all = false;  // Otherwise only main, and what is marked or matches a rule.
 };
@@ -33,7 +35,9 @@ struct ParseResult {
   std::map<std::string, Enumerators> enumerations;  // By statement label.
   // By project file: from each directive at which clang began to skip, to the one at which it stopped.
   std::map<std::string, std::vector<LineRange>> hidden_lines;
-  std::string error;
+  std::string first_error;    // In a project file, or one that ended the parse.
+  bool is_cut_short = false;  // By a missing header, an unknown flag or a crash.
+  bool is_unread = false;     // Not even an outline could be made.
 };
 
 std::string encode(const ParseRequest& request);

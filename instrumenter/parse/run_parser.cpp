@@ -5,10 +5,13 @@
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/file.hpp>
 
 #include "base/environment.hpp"
 #include "base/format.hpp"
 #include "base/process.hpp"
+#include "compiler/module_lines.hpp"
+#include "compiler/standard.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -50,19 +53,8 @@ bool changes_language(std::string_view flag) {
                std::end(features) ||
            flag.starts_with("-ftemplate-depth=") || flag.starts_with("-fconstexpr-depth=");
   }
-  return flag == "-D" || flag == "-U" || flag == "-ansi" || flag == "-pthread" || flag == "-m32" ||
-         flag == "-trigraphs" || flag.starts_with("-O");
-}
-
-// Every supported clang knows a recent standard by its draft name.
-std::string standard_flag(std::string flag) {
-  for (const auto& [published, draft] : {std::pair{"++23", "++2b"}, {"++26", "++2c"}, {"23", "2x"}}) {
-    if (flag.ends_with(published)) {
-      flag.resize(flag.size() - std::string_view(published).size());
-      return flag + draft;
-    }
-  }
-  return flag;
+  return flag == "-D" || flag == "-U" || flag == "-pthread" || flag == "-m32" || flag == "-trigraphs" ||
+         flag.starts_with("-O");
 }
 
 bool holds_compiler_headers(const fs::path& folder) {
@@ -102,23 +94,28 @@ std::vector<std::string> clang_arguments(const CommandLine& command, const Prepr
   if (!unit.target.empty()) {
     words.push_back("--target=" + unit.target);
   }
-  if (source.flag == "c++") {
-    append(words, {"-std=gnu++17", "-fsized-deallocation"});
+  if (const std::string standard = standard_flag(command); !standard.empty()) {
+    words.push_back(standard);
+  }
+  if (command.compiles_cxx()) {
+    words.emplace_back("-fsized-deallocation");
+  }
+  // It may stand wherever "export" may, and changes no name.
+  if (unit.uses_modules()) {
+    words.emplace_back("-Dexport=extern \"C++\"");
   }
   for (const Argument& argument : command.arguments) {
     const std::string& flag = argument.flag;
     if (argument.role == Role::forced_include) {
       // Past the driver, which would pick up a precompiled header that lies beside the file.
       append(words, {"-Xclang", flag == "-imacros" ? flag : "-include", "-Xclang", argument.value});
-    } else if (flag.starts_with("-std=") || flag.starts_with("--std=")) {
-      words.push_back(standard_flag(flag));
     } else if (changes_language(flag) || flag.starts_with("-Wp,-D") || flag.starts_with("-Wp,-U") ||
                (attempt == Attempt::faithful && flag.starts_with("-m") && !flag.starts_with("-mtune="))) {
       append(words, argument.words);
     }
   }
   append(words, search_path(unit, attempt));
-  append(words, {"-x", source.flag, source.value});
+  append(words, {"-x", command.compiles_cxx() ? "c++" : "c", source.value});
   return words;
 }
 
@@ -127,7 +124,9 @@ ParseResult run_once(const ParseRequest& request, const std::string& directory) 
   const auto run =
       base::run_process({.arguments = {program}, .directory = directory, .input = encode(request)});
   if (run.signal != 0) {
-    return {.error = fmt::format("clang crashed with signal {}", run.signal)};
+    return {.first_error = fmt::format("clang crashed with signal {}", run.signal),
+            .is_cut_short = true,
+            .is_unread = true};
   }
   if (run.status != 0) {
     throw Error(fmt::format("{} failed: {}; run 'pprofkit doctor'", program, base::trim(run.errors)));
@@ -140,13 +139,25 @@ ParseResult run_once(const ParseRequest& request, const std::string& directory) 
 ParseResult run_parser(const CommandLine& command, const Preprocessed& unit, ParseRequest request) {
   request.project_files = unit.vocabulary.files;
   request.has_marker = unit.vocabulary.has_marker;
+  request.is_cxx = command.compiles_cxx();
+  // Only the compiler that built a module can read it, so clang goes without what is imported.
+  for (const auto& [path, file] : unit.files) {
+    if (!file.module_lines.empty()) {
+      std::string& text = request.replaced_files[path];
+      text = without_module_lines(text.empty() ? read_file(path) : text, file.module_lines);
+    }
+  }
   request.arguments = clang_arguments(command, unit, Attempt::faithful);
   ParseResult result = run_once(request, command.directory);
-  if (result.error.empty()) {
-    return result;
+  if (result.is_cut_short) {
+    request.arguments = clang_arguments(command, unit, Attempt::lenient);
+    result = run_once(request, command.directory);
   }
-  request.arguments = clang_arguments(command, unit, Attempt::lenient);
-  return run_once(request, command.directory);
+  if (result.is_unread) {
+    request.skips_parse = true;
+    result = run_once(request, command.directory);
+  }
+  return result;
 }
 
 }  // namespace pprofkit::instrument

@@ -7,7 +7,7 @@
 namespace pprofkit::instrument {
 
 // Has pprofkit-parse read the compilation. Fills in the request's arguments and project files. A failure to
-// parse, or a crash, is the result's error; a parser that cannot be started throws Error.
+// parse, or a crash, is noted in the result; a parser that cannot be started throws Error.
 ParseResult run_parser(const CommandLine& command, const Preprocessed& unit, ParseRequest request);
 
 }  // namespace pprofkit::instrument

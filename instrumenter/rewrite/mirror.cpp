@@ -8,6 +8,7 @@
 #include <pprofkit/profile/file.hpp>
 
 #include "base/format.hpp"
+#include "compiler/module_lines.hpp"
 #include "select/paths.hpp"
 
 namespace pprofkit::instrument {
@@ -152,22 +153,42 @@ std::vector<Edit> Mirror::absolute_include_edits(std::string_view text) const {
   return edits;
 }
 
+// Nothing may stand before a module unit's text, so the definitions go into its global module fragment.
+Edit Mirror::fragment_edit(std::string_view text, std::size_t start) const {
+  const std::string include = fmt::format("#include \"{}\"\n", definitions_file_.string());
+  if (unit_.fragment_line == 0) {
+    return {start, 0, "module;\n" + include};
+  }
+  const int next = unit_.fragment_line + 1;
+  return {start_of_line(text, next).value_or(text.size()), 0, fmt::format("{}#line {}\n", include, next)};
+}
+
 void Mirror::write(const std::vector<Probe>& probes) const {
   auto edits_by_file = probe_edits(probes);
   for (const auto& [path, file] : unit_.files) {
     const std::string text = read_file(path);
     std::vector<Edit> edits = absolute_include_edits(text);
     const std::size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    if (unit_.is_module_unit && path == command_.resolve(command_.find(Role::source)->value)) {
+      edits.push_back(fragment_edit(text, start));
+    }
     edits.push_back({start, 0, fmt::format("#line 1 {}\n", line_name(file.spellings.front()))});
     edits.insert(edits.end(), edits_by_file[path].begin(), edits_by_file[path].end());
     write_scratch_file(root_ + path, apply_edits(text, edits));
   }
-  write_scratch_file(definitions_file_, probe_definitions(probes));
+  write_scratch_file(definitions_file_, (unit_.uses_modules() ? "#define PPROFKIT_WITH_MODULES_\n" : "") +
+                                            probe_definitions(probes));
 }
 
 std::vector<std::string> Mirror::compiler_arguments() const {
   std::vector<std::string> words = command_.compiler;
-  append(words, {"-include", definitions_file_, "-MD", "-MF", dependency_file_});
+  append(words, {"-MD", "-MF", dependency_file_});
+  if (!unit_.is_module_unit) {
+    append(words, {"-include", definitions_file_});
+  } else if (unit_.clang_version != 0) {
+    // An importer would look for the mirror's files, which are gone by then.
+    append(words, {"-Xclang", "-fmodules-embed-all-files"});
+  }
   for (const Argument& argument : command_.arguments) {
     if (argument.role == Role::source || argument.role == Role::forced_include) {
       append(words, argument.with_value(mirrored_file(argument.value)));

@@ -37,6 +37,7 @@ class Mirror {
   void link_neighbours(const std::string& folder) const;
   std::string mirrored_file(const std::string& spelling) const;
   std::vector<Edit> absolute_include_edits(std::string_view text) const;
+  Edit fragment_edit(std::string_view text, std::size_t start) const;
 
   const CommandLine& command_;
   const Preprocessed& unit_;

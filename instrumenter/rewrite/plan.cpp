@@ -107,7 +107,7 @@ void plan_function(const Function& function, Plan& plan) {
 
 // Leaves in the request the replaced files with which the result was found.
 ParseResult parse_as_compiler_would(const CommandLine& command, const Preprocessed& unit,
-                                    ParseRequest& request, Plan& plan) {
+                                    ParseRequest& request) {
   ParseResult first = run_parser(command, unit, request);
   for (const auto& [path, hidden] : first.hidden_lines) {
     const ProjectFile& file = unit.files.at(path);
@@ -119,19 +119,7 @@ ParseResult parse_as_compiler_would(const CommandLine& command, const Preprocess
       request.replaced_files[path] = std::move(*text);
     }
   }
-  if (request.replaced_files.empty()) {
-    return first;
-  }
-  ParseResult second = run_parser(command, unit, request);
-  if (second.error.empty()) {
-    return second;
-  }
-  plan.warning =
-      "clang cannot parse code that conditions reserve for your compiler, so the functions in it have no "
-      "probes: " +
-      second.error;
-  request.replaced_files.clear();
-  return first;
+  return request.replaced_files.empty() ? first : run_parser(command, unit, request);
 }
 
 // The first parse has told the type of each parameter.
@@ -167,11 +155,8 @@ void name_enumerators(const CommandLine& command, const Preprocessed& unit, Pars
 
 void plan_by_parsing(const CommandLine& command, const Preprocessed& unit, Plan& plan) {
   ParseRequest request{.selection = plan.selection};
-  ParseResult parsed = parse_as_compiler_would(command, unit, request, plan);
-  plan.parse_error = parsed.error;
-  if (!parsed.error.empty()) {
-    return;
-  }
+  ParseResult parsed = parse_as_compiler_would(command, unit, request);
+  (parsed.is_unread ? plan.parse_error : plan.syntax_error) = parsed.first_error;
   for (Function& function : parsed.functions) {
     if (!is_compiled(function, unit)) {
       function.obstacle = "a preprocessor condition shows this definition to clang but not to your compiler";

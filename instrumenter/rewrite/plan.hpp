@@ -44,8 +44,8 @@ struct Plan {
   Vocabulary vocabulary;
   std::vector<Probe> probes;  // In the order in which they open.
   std::set<Rule> matched_rules;
-  std::string parse_error;
-  std::string warning;
+  std::string parse_error;   // Why no function could be found.
+  std::string syntax_error;  // Why they were found by outline.
 
   std::vector<Probe> inserted_probes() const;
 };

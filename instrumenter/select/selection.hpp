@@ -61,6 +61,19 @@ struct Parameter {
   bool is_pack = false;
 };
 
+// Why a function can have no probe.
+namespace obstacle {
+inline constexpr std::string_view constant = "it is constexpr";
+inline constexpr std::string_view constant_lambda = "it is a lambda in a constexpr function";
+inline constexpr std::string_view immediate = "it is consteval";
+inline constexpr std::string_view coroutine = "it is a coroutine, which may resume on another thread";
+inline constexpr std::string_view naked = "it is naked";
+inline constexpr std::string_view tail_call = "it has a musttail call";
+inline constexpr std::string_view macro = "its body comes from a macro";
+inline constexpr std::string_view included_twice =
+    "its file is included more than once, to define several functions from one text";
+}  // namespace obstacle
+
 // A function definition in a project file.
 struct Function {
   std::string name;

@@ -35,7 +35,7 @@ void print_file_diff(const std::string& file, const std::vector<Edit>& edits, st
 
 }  // namespace
 
-std::vector<Plan> plan_database(const fs::path& path, const Selection& selection) {
+std::vector<CommandLine> read_compilations(const fs::path& path) {
   const fs::path file = fs::is_directory(path) ? path / "compile_commands.json" : path;
   if (!fs::exists(file)) {
     throw Error(
@@ -50,6 +50,11 @@ std::vector<Plan> plan_database(const fs::path& path, const Selection& selection
       commands.emplace_back(command.compilation_of(source, command.output_for(source)));
     }
   }
+  return commands;
+}
+
+std::vector<Plan> plan_database(const fs::path& path, const Selection& selection) {
+  const std::vector<CommandLine> commands = read_compilations(path);
   std::vector<Plan> plans(commands.size());
   in_parallel(plans.size(), [&](std::size_t index) {
     const CommandLine& command = commands[index];

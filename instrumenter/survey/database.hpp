@@ -9,7 +9,10 @@
 
 namespace pprofkit::instrument {
 
-// Plans every compilation of a compile_commands.json, or of the folder that holds one. Writes no file.
+// One for each source in a compile_commands.json, or in that of a folder.
+std::vector<CommandLine> read_compilations(const std::filesystem::path& path);
+
+// Plans each of those. Writes no file.
 std::vector<Plan> plan_database(const std::filesystem::path& path, const Selection& selection);
 
 void print_list(const Report& report, std::ostream& out);

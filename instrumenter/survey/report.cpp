@@ -36,11 +36,6 @@ std::string label_error(const Probe& probe) {
       probe.key, probe.expression, probe.name, probe.file, probe.line, probe.rejection, parameters);
 }
 
-std::string name_rule(const Rule& rule) {
-  const std::string owner = rule.workload.empty() ? "" : " of workload " + rule.workload;
-  return fmt::format("{} '{}'{}", kind_keyword(rule.kind), rule.pattern, owner);
-}
-
 std::string no_match_error(const Rule& rule, const std::vector<Plan>& plans) {
   const std::string message = name_rule(rule) + " matches no function defined in the project's files.";
   const bool is_file = rule.pattern.starts_with(file_prefix);
@@ -57,13 +52,15 @@ void check_rule(const Rule& rule, const std::vector<Plan>& plans, Report& report
     return;
   }
   const auto unparsed = std::ranges::find_if(plans, [&](const Plan& plan) {
-    return !plan.parse_error.empty() && plan.vocabulary.may_match(rule.pattern, plan.selection.roots);
+    return !(plan.parse_error.empty() && plan.syntax_error.empty()) &&
+           plan.vocabulary.may_match(rule.pattern, plan.selection.roots);
   });
   if (rule.kind == Kind::exclude) {
     report.warnings.insert(name_rule(rule) + " removes no probe");
   } else if (unparsed != plans.end()) {
     report.warnings.insert(
-        fmt::format("{} gives no probe; it may be meant for {}", name_rule(rule), unparsed->source));
+        fmt::format("{} gives no probe; it may be meant for {}, which clang cannot parse in full: {}",
+                    name_rule(rule), unparsed->source, unparsed->parse_error + unparsed->syntax_error));
   } else {
     report.errors.push_back(no_match_error(rule, plans));
   }
@@ -76,9 +73,6 @@ Report summarize(const std::vector<Plan>& plans, const Workload& workload) {
   for (const Plan& plan : plans) {
     if (!plan.parse_error.empty()) {
       report.warnings.insert(parse_warning(plan));
-    }
-    if (!plan.warning.empty()) {
-      report.warnings.insert(plan.warning);
     }
     for (const Probe& probe : plan.probes) {
       if (probe.kind == Kind::start || !belongs(probe, workload)) {
@@ -128,6 +122,11 @@ Report check(const std::vector<Plan>& plans, const Selection& selection, const W
     }
   }
   return report;
+}
+
+std::string name_rule(const Rule& rule) {
+  const std::string owner = rule.workload.empty() ? "" : " of workload " + rule.workload;
+  return fmt::format("{} '{}'{}", kind_keyword(rule.kind), rule.pattern, owner);
 }
 
 std::string describe(const Skipped& function) {

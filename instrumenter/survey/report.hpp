@@ -48,6 +48,7 @@ std::vector<std::string> label_errors(const std::vector<Plan>& plans, const Work
 // The summary of a whole project's plans, with the faults of the selection.
 Report check(const std::vector<Plan>& plans, const Selection& selection, const Workload& workload);
 
+std::string name_rule(const Rule& rule);
 std::string describe(const Skipped& function);
 std::string parse_warning(const Plan& plan);
 

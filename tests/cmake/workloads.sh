@@ -143,3 +143,27 @@ test_the_twin_records_when_run_by_hand() {
   equal "$(hits by/hand burn)" 3
   holds -s build/pprof/by/hand/mem.pprof
 }
+
+test_names_from_reports_are_patterns_and_doubtful_ones_are_named_before_the_build() {
+  project CXX <<'END'
+add_executable(app names.cpp)
+profiling_add(app FUNCTIONS "(anonymous namespace)::Row<int>::operator[]" "main::{lambda#2}::operator()"
+                            "get(const char*, int)" fixed ${MORE})
+END
+  write src/names.cpp <<'END'
+namespace { template <class T> struct Row { T operator[](int) { return 0; } }; }
+constexpr int fixed() { return 0; }
+int get(const char*, int) { return 0; }
+int get(int) { return 0; }
+int main() { return Row<int>()[0] + [] { return get(0); }() + [] { return get("", fixed()); }(); }
+END
+  configure -DMORE=gett
+  build_fails pprof-trace
+  sed -i '/Building CXX/,$d' log
+  says "skipped fixed: it is constexpr"
+  says "FUNCTIONS 'gett' of workload app seems to match no function"
+
+  configure -DMORE=
+  build pprof-trace
+  equal "$(hits 'Row::operator[]') $(hits 'main::(lambda#2)') $(hits get)" "1 1 1"
+}

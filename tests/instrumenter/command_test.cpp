@@ -62,6 +62,23 @@ TEST_F(Command, APatternThatMatchesNothingGetsTheNearestNames) {
       contains(error_for("file:src/mian.cpp"), "are:\n  " + canonical(folder / "src/main.cpp").string()));
 }
 
+TEST_F(Command, AForecastNamesWhatWillGiveNoProbe) {
+  const auto forecast = [&](const std::string& pattern) {
+    const auto result = instrument({"forecast", "-p", "build", "--functions", pattern});
+    EXPECT_EQ(result.status, 0);
+    return result.errors;
+  };
+  for (const char* pattern : {"db::get", "db::size", "db::*", "get(int)", "file:src/*", "*"}) {
+    EXPECT_EQ(forecast(pattern), "") << pattern;
+  }
+  EXPECT_TRUE(contains(forecast("db::hash"), "db.h:2: skipped db::hash: it is constexpr"));
+  EXPECT_TRUE(contains(forecast("db::gett"), "are:\n  db::get\n"));
+  EXPECT_TRUE(contains(forecast("get(long)"), "are:\n  db::get(int)\n"));
+  for (const char* pattern : {"store::get", "prase_*", "file:lib/*"}) {
+    EXPECT_TRUE(contains(forecast(pattern), "'" + std::string(pattern) + "' seems to match no function"));
+  }
+}
+
 TEST_F(Command, GatherChecksOnlyTheNamedWorkload) {
   folder.write("s.json", R"({"version": 1, "workloads": [
     {"name": "read", "functions": ["get"], "exclude": ["put"]}, {"name": "write", "functions": ["put", "size"]}]})");

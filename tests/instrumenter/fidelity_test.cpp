@@ -180,20 +180,6 @@ TEST_P(Fidelity, TheCompilersOwnHeadersParseFromAMovedPrefix) {
 using GccOnly = Project;
 INSTANTIATE_TEST_SUITE_P(, GccOnly, testing::Values("gcc"));
 
-TEST_P(GccOnly, AFileThatClangCannotParseIsCompiledAsItIs) {
-  write(
-      "main.c",
-      "int get(void) { int inner(void) { return 0; } return inner(); }\nint main(void) { return get(); }\n");
-  selection = {"--functions", "get"};
-  const auto result = launch(cc() + Words{"main.c", "-o", "app"});
-  EXPECT_EQ(result.status, 0);
-  EXPECT_TRUE(contains(result.errors, "warning: clang cannot parse"));
-  EXPECT_EQ(hits(), Hits{});
-  const auto gathered = instrument({"gather"});
-  EXPECT_EQ(gathered.status, 0);
-  EXPECT_TRUE(contains(gathered.output, "FUNCTIONS 'get' gives no probe"));
-}
-
 TEST_P(GccOnly, OpenMpKeepsItsPragmas) {
   write("main.c", R"(
     #include <omp.h>

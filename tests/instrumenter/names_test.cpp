@@ -10,7 +10,7 @@ class NamedFunctions : public Project {
   // since each is the pattern of a label with a key of its own.
   std::map<std::string, std::set<int>> lines_chosen_by(const Words& patterns) {
     write("compile_commands.json", R"([{"directory": ".", "file": "main.cpp", "command": ")" + cxx().front() +
-                                       R"( -std=c++20 -c main.cpp"}])");
+                                       R"( -std=c++17 -c main.cpp"}])");
     Words arguments{"list"};
     for (std::size_t index = 0; index < patterns.size(); ++index) {
       arguments = arguments + Words{"--label", patterns[index], std::to_string(index), "0"};
@@ -73,7 +73,7 @@ TEST_P(NamedFunctions, EveryNameInAReportChoosesItsFunction) {
       (void)static_cast<const char*>(box); (void)box.operator std::string();
       tagged("", 1); 1_km; cloned(nullptr, 0, nullptr); call(global); call(fixed); siblings(); generic(1);
     })");
-  build(cxx() + Words{"-std=c++20", "-w", "-O2", "-fno-optimize-sibling-calls", "main.cpp"});
+  build(cxx() + Words{"-std=c++17", "-w", "-O2", "-fno-optimize-sibling-calls", "main.cpp"});
   record({"--mode", "mem", "--heap-interval", "exact"});
 
   std::map<std::string, int> defined_at;

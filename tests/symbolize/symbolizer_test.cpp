@@ -57,6 +57,8 @@ class Symbolize : public testing::Test {
     EXPECT_THAT(names_at("local"), ElementsAre("shop::(anonymous namespace)::audit",
                                                "shop::refund::{lambda#1}::operator()", "shop::refund"));
     EXPECT_THAT(names_at("hidden"), ElementsAre("hidden"));
+    const profile::Line lambda = profile_.locations[places_.at("local").first].lines.at(1);
+    EXPECT_EQ(profile_.functions[lambda.function].start_line, lambda.line);
     for (const auto& [name, place] : places_) {
       const profile::Line line = profile_.locations[place.first].lines.at(0);
       const profile::Function& function = profile_.functions[line.function];

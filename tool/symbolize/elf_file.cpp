@@ -109,7 +109,7 @@ std::vector<SourceFrame> frames_at(llvm::DWARFContext& context, ScopeNames& name
     if (ScopeNames::is_in_lambda(call)) {
       frames.back().lambda_name = names.qualified_name(call);
     }
-    frames.back().start_line = static_cast<std::int64_t>(call.getDeclLine());
+    frames.back().start_line = static_cast<std::int64_t>(ScopeNames::start_line(call));
     if (&call != &calls.back()) {
       std::uint32_t file = 0;
       std::uint32_t line = 0;

@@ -153,6 +153,12 @@ bool ScopeNames::is_in_lambda(DWARFDie function) {
   return std::ranges::any_of(scopes_around(function), is_lambda);
 }
 
+std::uint64_t ScopeNames::start_line(DWARFDie function) {
+  const std::uint64_t line = function.getDeclLine();
+  const DWARFDie owner = declaration_of(function).getParent();
+  return line == 0 && is_lambda(owner) ? owner.getDeclLine() : line;
+}
+
 std::string ScopeNames::qualified_name(DWARFDie function) {
   std::string name(short_name(function));
   if (name.empty()) {

@@ -23,6 +23,9 @@ class ScopeNames {
   // Whether it is a lambda, or local to one.
   static bool is_in_lambda(llvm::DWARFDie function);
 
+  // gcc records the line of a lambda only for its class.
+  static std::uint64_t start_line(llvm::DWARFDie function);
+
  private:
   using LambdaNames = std::map<std::uint64_t, std::string>;  // By the offset of the lambda's class.
 
