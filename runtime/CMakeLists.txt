@@ -8,7 +8,6 @@ set(hook_sources
   src/context/jump_hooks.cpp
   src/core/kernel_signals.cpp
   src/core/next.cpp
-  src/core/system.cpp
   src/cpu/cpu_timer.cpp
   src/cpu/sampling_signal.cpp
   src/heap/malloc_hooks.cpp
@@ -16,7 +15,8 @@ set(hook_sources
   src/interpose/signal_hooks.cpp
   src/interpose/syscall_hook.cpp
   src/start/recorder_launch.cpp
-  src/unwind/frame_lookup.cpp)
+  src/unwind/side_stack.cpp
+  src/unwind/unwinder.cpp)
 set(core_sources
   src/context/hardware_counters.cpp
   src/context/labels.cpp
@@ -42,9 +42,7 @@ set(core_sources
   src/interpose/thread_hooks.cpp
   src/start/profiler.cpp
   src/start/recording.cpp
-  src/start/threads.cpp
-  src/unwind/gperftools.cpp
-  src/unwind/unwinder.cpp)
+  src/start/threads.cpp)
 
 add_library(pprofkit_runtime_options INTERFACE)
 target_include_directories(pprofkit_runtime_options INTERFACE . include src)
@@ -55,14 +53,26 @@ target_compile_options(pprofkit_runtime_options INTERFACE
   -fno-plt -fasynchronous-unwind-tables -fno-strict-aliasing -fno-builtin-malloc -fsized-deallocation
   -U_GLIBCXX_ASSERTIONS)
 
+# The stack walk needs no recording, so a test and a benchmark use it alone.
+add_library(pprofkit_walk OBJECT
+  src/core/loaded_files.cpp
+  src/core/system.cpp
+  src/unwind/cfi.cpp
+  src/unwind/frame_pointer_step.cpp
+  src/unwind/rule_step.cpp
+  src/unwind/walk.cpp)
+target_link_libraries(pprofkit_walk PRIVATE pprofkit_runtime_options)
+target_include_directories(pprofkit_walk INTERFACE . include src)
+set_target_properties(pprofkit_walk PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
 add_library(pprofkit_runtime SHARED ${hook_sources} ${core_sources})
-target_link_libraries(pprofkit_runtime PRIVATE pprofkit_runtime_options m)
+target_link_libraries(pprofkit_runtime PRIVATE pprofkit_runtime_options pprofkit_walk)
 target_include_directories(pprofkit_runtime INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 # -z now: the loader must not bind a symbol inside a signal handler.
 target_link_options(pprofkit_runtime PRIVATE
   -fno-sanitize=all -static-libgcc
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  LINKER:--wrap=_Unwind_Find_FDE,--as-needed,--no-undefined,--build-id,-z,now,-z,nodelete)
+  LINKER:--as-needed,--no-undefined,--build-id,-z,now,-z,nodelete)
 set_target_properties(pprofkit_runtime PROPERTIES
   OUTPUT_NAME pprofkit
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"

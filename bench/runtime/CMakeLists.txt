@@ -13,6 +13,10 @@ add_executable(calls calls.cpp)
 target_include_directories(calls PRIVATE "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(calls PRIVATE pprofkit_runtime benchmark::benchmark)
 
+add_executable(walks walks.cpp)
+target_compile_options(walks PRIVATE -O2)
+target_link_libraries(walks PRIVATE pprofkit_walk benchmark::benchmark)
+
 if(Tracy_FOUND)
   add_executable(tracy_zone tracy_zone.cpp)
   target_compile_definitions(tracy_zone PRIVATE TRACY_ENABLE)

@@ -20,11 +20,9 @@ set(CPACK_VERBATIM_VARIABLES TRUE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS TRUE)
-# The runtime opens libprofiler while it runs, which dpkg-shlibdeps cannot see.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgoogle-perftools4 | libgoogle-perftools4t64")
 if(TARGET pprofkit-parse)
   # Clang's own headers, such as stddef.h, do not come with its library.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libclang-common-${PPROFKIT_LLVM_VERSION_MAJOR}-dev")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-${PPROFKIT_LLVM_VERSION_MAJOR}-dev")
 endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.24), graphviz, libc6-dbg, xdg-utils")
 

@@ -16,6 +16,8 @@ using SiteId = std::uint32_t;  // 0 is no site.
 using Frame = std::uint64_t;
 inline constexpr int frame_module_shift = 48;
 inline constexpr Frame frame_address_mask = (Frame{1} << frame_module_shift) - 1;
+// The outermost frame of a stack whose callers are not all known.
+inline constexpr Frame cut_frame = frame_address_mask;
 
 // The executable segments of a file, as linked.
 struct CodeRange {

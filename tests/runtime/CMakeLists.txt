@@ -13,6 +13,8 @@ pprofkit_add_test(runtime_test
     profiler_test.cpp
     recorded.cpp
     signal_test.cpp
+    stack_test.cpp
+    walk_test.cpp
     wall_test.cpp
   LIBRARIES pprofkit_record
   DEPENDS pprofkit runtime_subjects)

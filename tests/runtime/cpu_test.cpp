@@ -1,8 +1,10 @@
 #include <cmath>
+#include <set>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/format.hpp"
 #include "record/arena/shared_arena.hpp"
 #include "record/collect/collector.hpp"
 #include "runtime/recorded.hpp"
@@ -124,13 +126,27 @@ TEST(Cpu, GperftoolsOwnProfilerWorksBesideOurs) {
   }
 }
 
-TEST(Cpu, StacksGoThroughGperftoolsAndWorkWithoutIt) {
-  EXPECT_THAT(Recorded({}, {"cat", "/proc/self/maps"}).result.output, HasSubstr("libprofiler.so"));
-  // With this variable set, loading gperftools would start a profile of its own.
-  const std::map<std::string, std::optional<std::string>> unsafe{{"CPUPROFILE", "unused"}};
-  EXPECT_THAT(Recorded({}, {"cat", "/proc/self/maps"}, unsafe).result.output,
-              ::testing::Not(HasSubstr("libprofiler.so")));
-  Recorded run({}, {subject("processes"), "end", "return"}, unsafe);
+std::set<std::string> libraries_in(const std::string& maps) {
+  std::set<std::string> libraries;
+  for (const std::string& line : base::split(maps, '\n')) {
+    if (line.find(".so") != std::string::npos) {
+      libraries.insert(std::filesystem::path(line).filename());
+    }
+  }
+  return libraries;
+}
+
+TEST(Cpu, NothingButTheRuntimeIsLoadedIntoTheProgram) {
+  std::set<std::string> expected = libraries_in(output_of({"cat", "/proc/self/maps"}));
+  expected.insert("libpprofkit.so");
+  EXPECT_EQ(
+      libraries_in(Recorded({"--mode", "cpu,mem,trace,wall"}, {"cat", "/proc/self/maps"}).result.output),
+      expected);
+}
+
+TEST(Cpu, GperftoolsVariablesHaveNoEffect) {
+  Recorded run({}, {subject("processes"), "end", "return"},
+               {{"CPUPROFILE_REALTIME", "1"}, {"CPUPROFILE_PER_THREAD_TIMERS", "1"}});
   EXPECT_NEAR(run.sum("cpu", {.under = "__libc_start_main"}), run.facts["work"], run.cpu_tolerance());
 }
 
@@ -154,7 +170,7 @@ TEST_P(Stress, AlwaysFinishes) {
   ASSERT_EQ(run.result.status, 0) << run.result.errors;
   EXPECT_GT(run.facts["signals"], 5000);
   EXPECT_GT(run.sum("cpu", {.under = "repeat"}), 0);
-  EXPECT_GT(run.run().drops["stacks shortened"], 0);
+  EXPECT_LT(run.sum("cpu", {.under = "[truncated]"}), run.sum("cpu") / 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Stress,

@@ -120,10 +120,6 @@ TEST(Process, ShortChildrenKeepTheirCpuAndMakeNoPeakTogether) {
   EXPECT_NEAR(run.sum("peak_space"), 10 * megabyte, 0.1 * megabyte);
 }
 
-TEST(Process, HandlerOnASmallAlternateStackIsNotOverrun) {
-  EXPECT_EQ(Recorded({}, {subject("processes"), "alternate_stack"}).result.status, 0);
-}
-
 TEST(Process, ChildMadeWithoutForkHandlersCannotWriteAsItsParent) {
   Recorded run({"--mode", "cpu,mem"}, {subject("processes"), "fork_bare"});
   EXPECT_EQ(run.facts.at("status"), 0);

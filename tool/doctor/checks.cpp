@@ -1,6 +1,5 @@
 #include "doctor/checks.hpp"
 
-#include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -58,18 +57,6 @@ Finding instrumenter() {
                          "clang-libs", "clang"});
   }
   return finding;
-}
-
-Finding gperftools() {
-  // Loading it with this variable set would start a profile of ours.
-  ::unsetenv("CPUPROFILE");
-  if (::dlopen("libprofiler.so.0", RTLD_LAZY) != nullptr) {
-    return {.subject = "gperftools", .detail = "libprofiler.so.0"};
-  }
-  return {.subject = "gperftools",
-          .required = false,
-          .detail = "no libprofiler.so.0, so stacks are walked by libgcc alone",
-          .fix = install_command({"libgoogle-perftools4", "gperftools-libs", "gperftools"})};
 }
 
 // The proof that the parts work together: a shell's loop is recorded.
@@ -171,7 +158,6 @@ std::vector<Finding> examine() {
       own_files("CMake module", {"share/pprofkit/cmake/Profiling.cmake"}),
       instrumenter(),
       trial_recording(),
-      gperftools(),
       cmake(),
       any_program({"build tool", true, "neither make nor ninja is on PATH"}, {"ninja", "make"},
                   {"ninja-build", "ninja-build", "ninja"}),

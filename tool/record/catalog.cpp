@@ -156,6 +156,9 @@ Frames Catalog::frames(StackId id) const {
 }
 
 std::string_view Catalog::placeholder_name(shared::Frame frame) const {
+  if (frame == shared::cut_frame) {
+    return "[truncated]";
+  }
   if (module_number_of(frame) != placeholder_module) {
     return {};
   }

@@ -10,7 +10,9 @@
 #include "context/states.hpp"
 #include "context/tasks.hpp"
 #include "context/timeline.hpp"
+#include "core/kernel_signals.hpp"
 #include "core/next.hpp"
+#include "unwind/side_stack.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -22,6 +24,7 @@ struct JumpMark {
   const void* buffer;
   std::uint64_t age;
   bool was_busy;
+  bool was_on_alternate_stack;
   std::uint64_t task_serial;
   std::uint32_t open_slices;
   std::int32_t open_during;
@@ -57,6 +60,7 @@ void note_mark(Thread& thread, const void* buffer) {
   }
   mark->buffer = buffer;
   mark->was_busy = local.busy.load(relaxed);
+  mark->was_on_alternate_stack = room_on_alternate_stack(thread, __builtin_frame_address(0)).has_value();
   mark->age = ++context_of(thread).jump_count;
   mark->task_serial = context_of(thread).tasks.last_serial;
   mark->open_slices = context_of(thread).open_slices;
@@ -75,7 +79,6 @@ void abandon_interrupted_call(Thread& thread) {
   for (Mutex* mutex : {&process_mutex, &task_pool_mutex, &context_of(thread).meter_mutex, &registry_mutex}) {
     mutex->unlock_if_own();
   }
-  thread.unwind = {};
   local.busy.store(false, relaxed);
 }
 
@@ -102,8 +105,35 @@ void return_to_mark(const void* buffer) {
   }
 }
 
+// A handler on an alternate stack runs with the sampling signal blocked, and _longjmp restores no mask.
+void leave_alternate_stack(Thread& thread, void* buffer, int value) {
+  const std::optional<std::size_t> room = room_on_alternate_stack(thread, __builtin_frame_address(0));
+  const JumpMark* mark = room ? find_mark(thread, buffer) : nullptr;
+  if (!room || (mark != nullptr && mark->was_on_alternate_stack)) {
+    return;
+  }
+  const auto unblock = [] { set_own_signal_mask(own_signal_mask() & ~mask_of(reserved_signal)); };
+  // A sample may be pending, and comes at once.
+  constexpr std::size_t room_for_sample = 16 << 10;
+  if (*room >= room_for_sample) {
+    unblock();
+    return;
+  }
+  // The sample's signal overwrites the stack that we leave, so the jump takes its arguments along first.
+  const auto unblock_and_jump = [=] {
+    void* const volatile target = buffer;
+    const volatile int result = value;
+    unblock();
+    next_siglongjmp.get()(target, result);
+  };
+  run_on_side_stack(thread, unblock_and_jump, room_for_sample);
+}
+
 [[noreturn]] void jump(Next<Jump>& next, void* buffer, int value) {
   return_to_mark(buffer);
+  if (local.thread != nullptr) {
+    leave_alternate_stack(*local.thread, buffer, value);
+  }
   next.get()(buffer, value);
   __builtin_unreachable();
 }

@@ -6,10 +6,6 @@
 // what is loaded or unloaded later, and the same code in two processes reads the same.
 namespace pprofkit::runtime {
 
-void prepare_modules();
-
-const char* executable_path();
-
 // Turns addresses as run into shared::Frame. Safe in a signal handler.
 void encode_frames(shared::Arena& arena, shared::Frame* frames, std::size_t count);
 

@@ -91,14 +91,6 @@ bool has_room(Text text, TextId key) {
 
 }  // namespace
 
-std::uint64_t hash_of(Text text) {
-  std::uint64_t hash = hash_of_short(ends_of(text), text.size);
-  for (std::size_t at = 8; at + 8 < text.size; at += 8) {
-    hash = mix(hash, load_word<std::uint64_t>(text.data + at));
-  }
-  return hash;
-}
-
 TextId find_text(Text text) {
   text.size = std::min(text.size, shared::max_text_size);
   return find_bucket(text).id;

@@ -91,7 +91,13 @@ inline std::uint64_t hash_of_short(TextEnds ends, std::size_t size) {
   return std::rotl((ends.head * odd + ends.tail + size) * odd, TextTable::bucket_bits);
 }
 
-std::uint64_t hash_of(Text text);
+inline std::uint64_t hash_of(Text text) {
+  std::uint64_t hash = hash_of_short(ends_of(text), text.size);
+  for (std::size_t at = 8; at + 8 < text.size; at += 8) {
+    hash = mix(hash, load_word<std::uint64_t>(text.data + at));
+  }
+  return hash;
+}
 
 // 0 if the text is not in the table.
 TextId find_text(Text text);

@@ -16,6 +16,20 @@ Thread* first_thread;
 Thread* spare_threads;
 std::size_t spare_thread_count;
 
+std::size_t size_below_thread() {
+  return getpagesize() + side_stack_size;
+}
+
+void* map_thread() {
+  const KeepErrno keep_errno;
+  auto* start = static_cast<char*>(map_memory(size_below_thread() + sizeof(Thread)));
+  if (start == nullptr) {
+    return nullptr;
+  }
+  mprotect(start, getpagesize(), PROT_NONE);
+  return start + size_below_thread();
+}
+
 }  // namespace
 
 ThreadRange all_threads() {
@@ -34,7 +48,7 @@ Thread* allocate_thread() {
     }
   }
   if (memory == nullptr) {
-    memory = map_memory(sizeof(Thread));
+    memory = map_thread();
   }
   if (memory == nullptr) {
     return nullptr;
@@ -47,7 +61,7 @@ void free_thread(Thread& thread) {
   const Busy busy;
   const Lock registry(registry_mutex);
   if (spare_thread_count == max_spare_threads) {
-    munmap(&thread, sizeof thread);
+    munmap(reinterpret_cast<char*>(&thread) - size_below_thread(), size_below_thread() + sizeof thread);
     return;
   }
   thread.next = spare_threads;

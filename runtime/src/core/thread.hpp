@@ -73,13 +73,12 @@ struct Thread {
   // Each folder keeps a private type in its room, which starts as zeros.
   Room<96> cpu;
   Room<32> heap;
-  Room<32> unwind;
+  Room<64> unwind;
   Room<4096> context;
 
   // These are written before they are read, so they are not cleared for a new thread.
   Room<5120> jump_marks;
-  shared::Frame signal_stack[shared::max_frames];
-  shared::Frame call_stack[shared::max_frames];
+  Room<2 * sizeof(shared::Frame) * shared::max_frames> frames;
 };
 
 // Guards the list of threads, and their joining and leaving a recording.
@@ -98,6 +97,10 @@ class ThreadRange {
   Thread* thread_;
 };
 ThreadRange all_threads();
+
+// Just below each Thread lies its side stack (see unwind/side_stack.hpp), and below that a guard. The size is
+// for the program's own signal handlers, which can come to run there; a sample touches two pages.
+inline constexpr std::size_t side_stack_size = 256 << 10;
 
 Thread* allocate_thread();
 void free_thread(Thread& thread);

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "context/states.hpp"
-#include "core/modules.hpp"
 #include "core/session.hpp"
 #include "cpu/sampling_signal.hpp"
+#include "unwind/side_stack.hpp"
 #include "unwind/unwinder.hpp"
 
 namespace pprofkit::runtime {
@@ -26,7 +26,7 @@ ThreadCpu& cpu_of(Thread& thread) {
   return inside<ThreadCpu>(&thread.cpu);
 }
 
-void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context, const void* signal_return) {
+void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context) {
   ThreadCpu& cpu = cpu_of(thread);
   cpu.ns_until_sample -= arena.settings.tick_ns;
   if (cpu.ns_until_sample >= 0) {
@@ -42,24 +42,21 @@ void take_sample(shared::Arena& arena, Thread& thread, const ucontext_t& context
     cpu.sampled_ns = cpu_ns;
     return;
   }
-  const Stack stack = capture_interrupted_stack(thread, context, signal_return);
-  encode_frames(arena, stack.frames, stack.count);
+  const Stack stack = capture_interrupted_stack(arena, thread, context);
   refresh_thread_name(thread);
   // The time of a sample that finds no room goes to the next one.
   if (!thread.samples.write_sample(arena, Priority::sample, shared::RecordType::cpu_sample,
                                    {.thread_slot = slot_number(arena, thread),
                                     .amount = cpu_ns - cpu.sampled_ns,
                                     .labels = thread.labels,
-                                    .frames = stack.frames,
-                                    .frame_count = stack.count,
+                                    .frames = stack.data(),
+                                    .frame_count = stack.size(),
                                     .slept = slept})) {
     arena.count(shared::Drop::cpu_samples_postponed);
     return;
   }
   cpu.sampled_ns = cpu_ns;
-  if (stack.shortened) {
-    arena.count(shared::Drop::stacks_shortened);
-  }
+  count_if_cut(arena, stack);
 }
 
 void handle_signal(int number, siginfo_t* info, void* context) {
@@ -76,7 +73,7 @@ void handle_signal(int number, siginfo_t* info, void* context) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   shared::Arena* arena = current_arena();
   if (arena != nullptr && thread->slot != nullptr && arena->settings.cpu_period_ns != 0) {
-    take_sample(*arena, *thread, *static_cast<ucontext_t*>(context), __builtin_return_address(0));
+    run_on_side_stack(*thread, [&] { take_sample(*arena, *thread, *static_cast<ucontext_t*>(context)); });
   }
   thread->sampling.store(false, std::memory_order_release);
 }

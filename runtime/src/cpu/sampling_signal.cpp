@@ -14,7 +14,7 @@ PPROFKIT_NEXT Next<int(int, const struct sigaction*, struct sigaction*)> next_si
 
 namespace {
 
-constexpr int handler_flags = SA_SIGINFO | SA_RESTART;
+constexpr int handler_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
 
 // Held only with every signal blocked.
 Mutex signal_mutex;

@@ -1,9 +1,9 @@
 #include "heap/heap_sampler.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
+#include <numbers>
 
-#include "core/modules.hpp"
 #include "core/session.hpp"
 #include "unwind/unwinder.hpp"
 
@@ -31,6 +31,18 @@ struct ThreadHeap {
 std::uint64_t last_block_number;
 std::atomic<std::uint64_t> estimated_bytes;
 
+// -ln(number / 2^53), to within 1e-7. The C library's log would bring libm into every program.
+double negative_log(std::uint64_t number) {
+  const int exponent = 63 - std::countl_zero(number);
+  const double mantissa = static_cast<double>(number) / static_cast<double>(std::uint64_t{1} << exponent);
+  const double ratio = (mantissa - 1) / (mantissa + 1);
+  double series = 0;
+  for (int odd = 13; odd > 0; odd -= 2) {
+    series = series * ratio * ratio + 2.0 / odd;
+  }
+  return (53 - exponent) * std::numbers::ln2 - series * ratio;
+}
+
 std::uint64_t draw_distance(const shared::Settings& settings, ThreadHeap& heap) {
   const bool adaptive = settings.heap_interval == shared::adaptive_heap_interval;
   heap.interval = adaptive ? std::clamp(estimated_bytes.load(relaxed) / adaptive_parts, min_adaptive_interval,
@@ -38,8 +50,8 @@ std::uint64_t draw_distance(const shared::Settings& settings, ThreadHeap& heap) 
                            : settings.heap_interval;
   heap.random += 0x9e3779b97f4a7c15;
   const std::uint64_t bits = mix(mix(heap.random, heap.random >> 32), heap.random);
-  const double uniform = static_cast<double>((bits >> 11) + 1) * 0x1p-53;
-  return static_cast<std::uint64_t>(std::ceil(-std::log(uniform) * heap.interval));
+  const double distance = negative_log((bits >> 11) + 1) * heap.interval;
+  return static_cast<std::uint64_t>(distance) + (distance > 0 ? 1 : 0);
 }
 
 // Under process_mutex.
@@ -59,8 +71,7 @@ void send_release(std::uint64_t number) {
 
 void record_sample(shared::Arena& arena, Thread& thread, const void* block, std::size_t size) {
   auto& heap = inside<ThreadHeap>(&thread.heap);
-  const Stack stack = capture_call_stack(thread, shared::max_frames);
-  encode_frames(arena, stack.frames, stack.count);
+  const Stack stack = capture_call_stack(arena, thread);
   constexpr std::uint64_t samples_between_name_checks = 64;
   if (heap.samples++ % samples_between_name_checks == 0) {
     refresh_thread_name(thread);
@@ -81,10 +92,12 @@ void record_sample(shared::Arena& arena, Thread& thread, const void* block, std:
   if (!add_live_block(block, number) ||
       !process_stream.write_sample(arena, priority, shared::RecordType::allocation,
                                    {slot_number(arena, thread), static_cast<std::int64_t>(size),
-                                    thread.labels, stack.frames, stack.count, number, interval})) {
+                                    thread.labels, stack.data(), stack.size(), number, interval})) {
     remove_live_block(block);
     arena.count(shared::Drop::heap_samples);
+    return;
   }
+  count_if_cut(arena, stack);
 }
 
 template <class Change>

@@ -6,6 +6,7 @@
 #include "core/next.hpp"
 #include "core/session.hpp"
 #include "core/thread.hpp"
+#include "unwind/side_stack.hpp"
 #include "unwind/unwinder.hpp"
 
 namespace pprofkit::runtime {
@@ -23,11 +24,11 @@ std::uint64_t describe_origin(Thread& creator, const void* entry) {
     origin = mix(origin, label.value != 0 ? label.key : 0);
   }
   const Busy busy;
-  if (!busy.nested() && current_arena() != nullptr) {
+  if (shared::Arena* arena = busy.nested() ? nullptr : current_arena()) {
+    const KeepErrno keep_errno;
     constexpr std::size_t frames_to_reach_creator = 12;
-    const Stack stack = capture_call_stack(creator, frames_to_reach_creator);
-    for (std::size_t index = 0; index < stack.count; ++index) {
-      origin = mix(origin, stack.frames[index]);
+    for (const shared::Frame frame : capture_call_stack(*arena, creator, frames_to_reach_creator)) {
+      origin = mix(origin, frame);
     }
   }
   return origin;
@@ -60,11 +61,12 @@ Result run_thread(void* argument) {
 }
 
 template <class Result, class Create>
-int create_thread(Result (*entry)(void*), void* argument, Create create) {
+int create_thread(const pthread_attr_t* attributes, Result (*entry)(void*), void* argument, Create create) {
   Thread* thread = prepare_thread(reinterpret_cast<void*>(entry), argument);
   if (thread == nullptr) {
     return create(entry, argument);
   }
+  note_stack_size(*thread, attributes);
   const int error = create(run_thread<Result>, thread);
   if (error != 0) {
     settle_inherited_task(*thread, false);
@@ -77,13 +79,13 @@ int create_thread(Result (*entry)(void*), void* argument, Create create) {
 
 PPROFKIT_EXPORT int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*entry)(void*),
                                    void* argument) noexcept {
-  return create_thread(entry, argument, [&](auto start, void* start_argument) {
+  return create_thread(attributes, entry, argument, [&](auto start, void* start_argument) {
     return next_pthread_create.get()(handle, attributes, start, start_argument);
   });
 }
 
 PPROFKIT_EXPORT int thrd_create(thrd_t* handle, thrd_start_t entry, void* argument) {
-  return create_thread(entry, argument, [&](auto start, void* start_argument) {
+  return create_thread(nullptr, entry, argument, [&](auto start, void* start_argument) {
     return next_thrd_create.get()(handle, start, start_argument);
   });
 }

@@ -11,13 +11,13 @@
 #include "context/tasks.hpp"
 #include "core/arena_mapping.hpp"
 #include "core/held_files.hpp"
-#include "core/modules.hpp"
+#include "core/loaded_files.hpp"
 #include "core/session.hpp"
 #include "core/texts.hpp"
 #include "cpu/cpu_sampler.hpp"
 #include "heap/allocator.hpp"
 #include "start/threads.hpp"
-#include "unwind/unwinder.hpp"
+#include "unwind/walk.hpp"
 
 namespace pprofkit::runtime {
 
@@ -188,8 +188,7 @@ bool join_recording(const char* address, Coverage coverage) {
     return false;
   }
   madvise(&live_session, sizeof live_session, MADV_WIPEONFORK);
-  prepare_modules();
-  prepare_unwinder();
+  prepare_walks();
   mapped_arena = arena;
   begin_process(*arena, *slot, coverage);
   restart_states(*thread);

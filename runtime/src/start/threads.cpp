@@ -7,6 +7,7 @@
 #include "core/modules.hpp"
 #include "cpu/cpu_sampler.hpp"
 #include "cpu/sampling_signal.hpp"
+#include "unwind/side_stack.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -39,6 +40,7 @@ void end_thread(void* argument) {
     stop_cpu_timer(thread);
     unlink_thread(thread);
   }
+  close_side_stack(thread);
   free_thread(thread);
 }
 
@@ -104,6 +106,7 @@ void begin_thread(Thread& thread) {
   const Busy busy;
   pthread_once(&exit_key_once, [] { pthread_key_create(&exit_key, end_thread); });
   pthread_setspecific(exit_key, &thread);
+  open_side_stack(thread);
   thread.local = &local;
   thread.tid = gettid();
   local.next_heap_sample.store(0, relaxed);

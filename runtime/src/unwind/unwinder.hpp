@@ -2,24 +2,27 @@
 
 #include <ucontext.h>
 
+#include <span>
+
 #include "core/thread.hpp"
 
-// Walks the calling thread's stack, with no lock and no allocation.
+// The calling thread's stack as a sample carries it: see walk_stack and encode_frames. The frames are in one
+// of the thread's buffers.
 namespace pprofkit::runtime {
 
-// Addresses as run, leaf first, in one of the thread's buffers.
-struct Stack {
-  shared::Frame* frames;
-  std::size_t count;
-  bool shortened;
-};
+using Stack = std::span<const shared::Frame>;
 
-void prepare_unwinder();
+// For the sampling signal's handler, on the side stack.
+Stack capture_interrupted_stack(shared::Arena& arena, Thread& thread, const ucontext_t& context);
 
-// From the sampling signal's handler, whose return address is `signal_return`.
-Stack capture_interrupted_stack(Thread& thread, const ucontext_t& context, const void* signal_return);
+// For a Busy caller, on any stack. It starts with frames of the runtime. Changes errno.
+Stack capture_call_stack(shared::Arena& arena, Thread& thread, std::size_t max_count = shared::max_frames);
 
-// For a Busy caller. It starts with frames of the runtime.
-Stack capture_call_stack(Thread& thread, std::size_t max_count);
+// For a stack that has been written as a sample.
+inline void count_if_cut(shared::Arena& arena, Stack stack) {
+  if (stack.back() == shared::cut_frame) {
+    arena.count(shared::Drop::stacks_shortened);
+  }
+}
 
 }  // namespace pprofkit::runtime

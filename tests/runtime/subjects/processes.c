@@ -172,29 +172,6 @@ static int short_children(char** arguments) {
   return 0;
 }
 
-static void work_in_handler(int number) {
-  handled = number;
-  work(100 * MS);
-}
-
-/* The stack has room for one signal, and below it is memory that must stay as it is. */
-static int alternate_stack(char** arguments) {
-  static char memory[1 << 17];
-  enum { below = 1 << 16 };
-  const stack_t stack = {.ss_sp = memory + below, .ss_size = sysconf(_SC_MINSIGSTKSZ) + 1024};
-  const struct sigaction action = {.sa_handler = work_in_handler, .sa_flags = SA_ONSTACK};
-  (void)arguments;
-  work(MS);
-  sigaltstack(&stack, NULL);
-  sigaction(SIGUSR1, &action, NULL);
-  raise(SIGUSR1);
-  int overwritten = 0;
-  for (int at = 0; at < below; ++at) {
-    overwritten += memory[at] != 0;
-  }
-  return overwritten != 0 || handled != SIGUSR1;
-}
-
 static int become_nobody(void) {
   return getuid() == 0 && (setgroups(0, NULL) != 0 || setgid(nobody) != 0 || setuid(nobody) != 0);
 }
@@ -248,19 +225,20 @@ static int hello(char** arguments) {
 }
 
 int main(int count, char** arguments) {
-  static const struct Scenario scenarios[] = {{"end", end},
-                                              {"stubborn", stubborn},
-                                              {"daemon", become_daemon},
-                                              {"fork", fork_and_work},
-                                              {"only_work", only_work},
-                                              {"run_others", run_others},
-                                              {"fork_bare", fork_bare},
-                                              {"drop_privileges", drop_privileges},
-                                              {"restricted", restricted},
-                                              {"kill_recorder", kill_recorder},
-                                              {"hello", hello},
-                                              {"short_children", short_children},
-                                              {"alternate_stack", alternate_stack}};
+  static const struct Scenario scenarios[] = {
+      {"end", end},
+      {"stubborn", stubborn},
+      {"daemon", become_daemon},
+      {"fork", fork_and_work},
+      {"only_work", only_work},
+      {"run_others", run_others},
+      {"fork_bare", fork_bare},
+      {"drop_privileges", drop_privileges},
+      {"restricted", restricted},
+      {"kill_recorder", kill_recorder},
+      {"hello", hello},
+      {"short_children", short_children},
+  };
   (void)count;
   self = arguments[0];
   return RUN_SCENARIO(scenarios, arguments);

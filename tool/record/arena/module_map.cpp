@@ -93,15 +93,10 @@ void ModuleMap::hold(std::size_t number) {
 }
 
 Frames ModuleMap::decode(Frames frames, bool without_profiler) {
-  // Before the runtime's first frame come those of the unwinder.
-  const auto is_left_out = [&](shared::Frame frame) {
-    return without_profiler && look_up(frame).is_profiler;
-  };
-  const auto first_own = std::ranges::find_if(frames, is_left_out);
   frames_.clear();
-  for (const shared::Frame frame : first_own != frames.end() ? std::span(first_own, frames.end()) : frames) {
-    if (!is_left_out(frame)) {
-      frames_.push_back(make_frame(look_up(frame).number, frame));
+  for (const shared::Frame frame : frames) {
+    if (const Entry module = look_up(frame); !(without_profiler && module.is_profiler)) {
+      frames_.push_back(make_frame(module.number, frame));
     }
   }
   return frames_;

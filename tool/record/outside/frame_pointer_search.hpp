@@ -19,7 +19,7 @@ class RemoteMemory {
   virtual std::uint64_t function_start(std::uint64_t address) = 0;
 };
 
-// For the function that is at `address` with this stack pointer. It knows the calls of x86-64 only.
+// For the function that is at `address` with this stack pointer.
 std::optional<std::uint64_t> find_frame_pointer(RemoteMemory& memory, std::uint64_t address,
                                                 std::uint64_t stack_pointer);
 

@@ -111,9 +111,8 @@ class RemoteUnwinder::Session : public RemoteMemory {
   void walk() {
     addresses_.clear();
     needed_frame_pointer_ = false;
-    if (attached_) {
-      dwfl_getthread_frames(dwfl_.get(), tid_, note_frame, this);
-    }
+    is_whole_ = attached_ && dwfl_getthread_frames(dwfl_.get(), tid_, note_frame, this) == 0 &&
+                !needed_frame_pointer_;
     if (addresses_.empty()) {
       addresses_.push_back(start_.program_counter);
     }
@@ -168,6 +167,9 @@ class RemoteUnwinder::Session : public RemoteMemory {
         stack.innermost_functions.emplace_back(function_at(address).name);
       }
     }
+    if (!is_whole_) {
+      stack.frames.push_back(shared::cut_frame);
+    }
     return stack;
   }
 
@@ -211,7 +213,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
     // Even the first has left its instruction, a system call, behind.
     session.addresses_.push_back(address - 1);
     dwfl_frame_reg(frame, stack_pointer_register, &session.last_stack_pointer_);
-    return session.addresses_.size() < shared::max_frames ? DWARF_CB_OK : DWARF_CB_ABORT;
+    return session.addresses_.size() + 1 < shared::max_frames ? DWARF_CB_OK : DWARF_CB_ABORT;
   }
 
   static constexpr Dwfl_Callbacks file_callbacks{.find_elf = find_elf, .find_debuginfo = find_no_debug_file};
@@ -230,6 +232,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
   std::vector<std::uint64_t> addresses_;
   Dwarf_Word last_stack_pointer_ = 0;
   bool needed_frame_pointer_ = false;
+  bool is_whole_ = false;
 };
 
 const Dwfl_Thread_Callbacks RemoteUnwinder::Session::thread_callbacks{

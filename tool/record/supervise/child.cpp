@@ -47,9 +47,6 @@ std::vector<std::string> program_environment(const std::string& session_address)
   const std::map<std::string, std::string> ours{
       {shared::session_variable, session_address},
       {"LD_PRELOAD", prepended("LD_PRELOAD", preload_path())},
-      // gperftools reads this as it loads; its default, libunwind, can deadlock in a signal handler.
-      {"TCMALLOC_STACKTRACE_METHOD",
-       base::environment_variable("TCMALLOC_STACKTRACE_METHOD").value_or("libgcc")},
       // The runtime passes every call on to the sanitizer, so it may come first.
       {"ASAN_OPTIONS", prepended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
   std::vector<std::string> environment;
