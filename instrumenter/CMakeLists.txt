@@ -21,6 +21,7 @@ add_library(pprofkit_instrumenter STATIC
   compiler/standard.cpp
   launch/compile.cpp
   launch/launch.cpp
+  launch/skim.cpp
   parse/conditions.cpp
   parse/plain_main.cpp
   parse/protocol.cpp
@@ -73,8 +74,17 @@ set_target_properties(pprofkit-parse PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/$<1:lib>/pprofkit"
   INSTALL_RPATH "${PPROFKIT_LLVM_LIBRARY_DIR}")
 
-add_executable(pprofkit-instrument main.cpp)
+# It starts once for each file, and loading shared libraries would cost a sixth of a small file's compilation.
+file(CONFIGURE OUTPUT own_fmt.cpp CONTENT "#include <fmt/format-inl.h>\n")
+add_executable(pprofkit-instrument main.cpp "${CMAKE_CURRENT_BINARY_DIR}/own_fmt.cpp")
+set_target_properties(pprofkit-instrument PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(pprofkit-instrument PRIVATE pprofkit_instrumenter CLI11::CLI11)
+target_link_options(pprofkit-instrument PRIVATE LINKER:--as-needed)
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static-libstdc++;-static-libgcc" PPROFKIT_HAS_STATIC_CXX_LIBRARY)
+if(PPROFKIT_HAS_STATIC_CXX_LIBRARY AND NOT PPROFKIT_SANITIZE)
+  target_link_options(pprofkit-instrument PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 add_dependencies(pprofkit-instrument pprofkit-parse)
 
 install(TARGETS pprofkit-instrument RUNTIME DESTINATION bin)

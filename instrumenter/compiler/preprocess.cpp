@@ -177,6 +177,13 @@ bool Preprocessed::uses_modules() const {
   return std::ranges::any_of(files, [](const auto& file) { return !file.second.module_lines.empty(); });
 }
 
+std::vector<std::string> project_folders_of(const CommandLine& command, std::vector<std::string> roots) {
+  const fs::path source = command.find(Role::source)->value;
+  roots.push_back(command.resolve(source.parent_path()));
+  roots.push_back(fs::path(command.resolve(source)).parent_path());
+  return roots;
+}
+
 Preprocessed preprocess(const CommandLine& command, const std::vector<std::string>& roots,
                         Dependencies dependencies) {
   auto words =
@@ -201,10 +208,7 @@ Preprocessed preprocess(const CommandLine& command, const std::vector<std::strin
     result.error = first_error(run.errors);
     return result;
   }
-  const fs::path source = command.find(Role::source)->value;
-  result.project_folders = roots;
-  result.project_folders.push_back(command.resolve(source.parent_path()));
-  result.project_folders.push_back(fs::path(command.resolve(source)).parent_path());
+  result.project_folders = project_folders_of(command, roots);
   OutputReader(command, result).read(run.output);
   result.vocabulary.has_marker = run.output.find("(\"pprofkit\")") != std::string::npos;
   read_verbose_messages(run.errors, result);

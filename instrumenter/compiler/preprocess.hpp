@@ -40,6 +40,9 @@ struct Preprocessed {
   bool uses_modules() const;
 };
 
+// The roots, and the source's own folder.
+std::vector<std::string> project_folders_of(const CommandLine& command, std::vector<std::string> roots);
+
 enum class Dependencies : bool { skip, write };
 
 // Can also write the dependency file that the command asks for, which then names the original files.

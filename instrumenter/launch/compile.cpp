@@ -10,6 +10,7 @@
 #include "base/process.hpp"
 #include "base/terminal.hpp"
 #include "launch/scratch_folder.hpp"
+#include "launch/skim.hpp"
 #include "rewrite/mirror.hpp"
 #include "rewrite/plan.hpp"
 #include "survey/report.hpp"
@@ -118,6 +119,15 @@ class EditedCompilation {
   std::string trial_object_;
 };
 
+// Most files have nothing chosen, and for a small one the preprocessor costs half as much as compiling.
+Preprocessed examine(const CommandLine& command, const Selection& selection) {
+  if (auto vocabulary = skim(command, selection.roots);
+      vocabulary && !may_need_probes(*vocabulary, selection)) {
+    return {.vocabulary = std::move(*vocabulary)};
+  }
+  return preprocess(command, selection.roots, Dependencies::write);
+}
+
 // With no state folder there is no later step to say these things.
 void report_now(const Plan& plan) {
   const Report report = summarize({plan}, std::nullopt);
@@ -143,7 +153,7 @@ int run_as_is(const Invocation& invocation) {
 
 int compile(const Invocation& invocation, const std::string& product, const Settings& settings) {
   const CommandLine command(invocation);
-  const Preprocessed unit = preprocess(command, settings.selection.roots, Dependencies::write);
+  const Preprocessed unit = examine(command, settings.selection);
   Plan plan = make_plan(command, unit, settings.selection);
   plan.product = product;
 

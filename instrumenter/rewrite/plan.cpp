@@ -174,6 +174,10 @@ std::vector<Probe> Plan::inserted_probes() const {
   return result;
 }
 
+bool may_need_probes(const Vocabulary& vocabulary, const Selection& selection) {
+  return vocabulary.heads.contains("main") || may_hold_chosen_function(vocabulary, selection);
+}
+
 Plan make_plan(const CommandLine& command, const Preprocessed& unit, const Selection& selection) {
   const Argument& source = *command.find(Role::source);
   Plan plan{.invocation = {command.without({}), command.directory},

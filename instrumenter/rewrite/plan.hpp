@@ -50,6 +50,9 @@ struct Plan {
   std::vector<Probe> inserted_probes() const;
 };
 
+// False if the file can have no probe, not even the one in main.
+bool may_need_probes(const Vocabulary& vocabulary, const Selection& selection);
+
 Plan make_plan(const CommandLine& command, const Preprocessed& unit, const Selection& selection);
 
 }  // namespace pprofkit::instrument

@@ -11,6 +11,7 @@ pprofkit_add_test(instrumenter_test
     pattern_test.cpp
     project.cpp
     rebuild_test.cpp
+    skim_test.cpp
   LIBRARIES pprofkit_instrumenter pprofkit_run nlohmann_json::nlohmann_json
   DEPENDS pprofkit pprofkit-instrument pprofkit_runtime pprofkit_prefix)
 target_compile_definitions(instrumenter_test PRIVATE

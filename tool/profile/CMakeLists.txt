@@ -37,6 +37,8 @@ add_library(pprofkit_profile STATIC
   tables.cpp
   text.cpp
   units.cpp)
+# The instrumenter needs only these. In a batch with the others they would make it load protobuf and RE2.
+set_source_files_properties(file.cpp text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 protobuf_generate(TARGET pprofkit_profile)
 target_compile_features(pprofkit_profile PUBLIC cxx_std_20)
 target_include_directories(pprofkit_profile PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
