@@ -12,7 +12,9 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import process from "node:process";
 
-/** @typedef {{ directory: string, file: string, command: string }} Entry */
+import { batchedSources, compileCommands } from "./compile_commands.js";
+
+/** @typedef {import("./compile_commands.js").Entry} Entry */
 /** @typedef {{ file: string, text: string, names: Set<string>, flags: string }} Source */
 
 const MAX_BATCH_FILES = 16;
@@ -31,19 +33,18 @@ function declaredNames(text) {
 }
 
 /**
- * A unity build lists only its own files, which include the sources.
  * @param {Entry} entry
  * @returns {Entry[]}
  */
 function entriesOfSources(entry) {
-  if (path.basename(path.dirname(entry.file)) !== "Unity") {
-    return [entry];
-  }
-  return [...readFileSync(entry.file, "utf8").matchAll(/^#include "(.*)"$/gm)].map(([, file]) => ({
-    ...entry,
-    file,
-    command: entry.command.replace(/ -c .*/, () => ` -c "${file}"`),
-  }));
+  const sources = batchedSources(entry);
+  return sources.length === 0
+    ? [entry]
+    : sources.map((file) => ({
+        ...entry,
+        file,
+        command: entry.command.replace(/ -c .*/, () => ` -c "${file}"`),
+      }));
 }
 
 /**
@@ -51,9 +52,7 @@ function entriesOfSources(entry) {
  * @returns {Source[]}
  */
 function listSources() {
-  /** @type {Entry[]} */
-  const built = JSON.parse(readFileSync(path.join(build, "compile_commands.json"), "utf8"));
-  const entries = built.flatMap(entriesOfSources);
+  const entries = compileCommands(build).flatMap(entriesOfSources);
   writeFileSync(path.join(scratch, "compile_commands.json"), JSON.stringify(entries));
   const isUnder = (/** @type {string} */ file, /** @type {string} */ folder) =>
     !path.relative(realpathSync(folder), realpathSync(file)).startsWith("..");
