@@ -35,9 +35,13 @@ std::optional<std::size_t> find_count_column(const analysis::View& view) {
 
 }  // namespace
 
+bool is_heap_type(const profile::ValueType& type) {
+  return run::describe_sample_type(type.type).mode == run::Mode::mem;
+}
+
 Measurer::Measurer(const analysis::View& view)
     : view_(view),
-      is_heap_(run::describe_sample_type(view.type().type).mode == run::Mode::mem),
+      is_heap_(is_heap_type(view.type())),
       count_column_(is_heap_ ? heap_partner(view, "objects") : find_count_column(view)),
       bytes_column_(heap_partner(view, "space")),
       period_(

@@ -36,6 +36,8 @@ class Measurer {
   double period_;  // In the unit of the values; 0 if unknown.
 };
 
+bool is_heap_type(const profile::ValueType& type);
+
 // The mean cost of one call of each task: bytes for mem, wall time for wall, and otherwise CPU time.
 Estimates task_costs(const run::Run& run, run::Mode mode);
 
