@@ -56,17 +56,19 @@ endfunction()
 
 function(_profiling_add_workload_targets name is_first)
   _profiling_layout()
+  _profiling_modes()
   set(prefixes pprof pprof-viz pprof-diff pprof-baseline)
   set(actions run view diff baseline)
 
   # One twin serves every mode.
-  set(prepare prep-pprof-cpu-${name})
+  list(GET modes 0 first_mode)
+  set(prepare prep-pprof-${first_mode}-${name})
   _profiling_script_command(command Prepare "-DSETTINGS=${settings_dir}/settings.cmake" "-DWORKLOAD=${name}"
                             "-DCONFIG=$<CONFIG>")
   _profiling_add_step(${prepare} "" ${command})
 
-  foreach(mode IN ITEMS cpu mem trace wall)
-    if(NOT mode STREQUAL "cpu")
+  foreach(mode IN LISTS modes)
+    if(NOT mode STREQUAL first_mode)
       _profiling_add_step(prep-pprof-${mode}-${name} ${prepare})
     endif()
     if(is_first)
@@ -85,8 +87,9 @@ endfunction()
 # Without a workload the normal build must still configure, so it is the targets that explain what is missing.
 function(_profiling_add_explaining_targets)
   _profiling_layout()
+  _profiling_modes()
   _profiling_script_command(command Prepare "-DSETTINGS=${settings_dir}/settings.cmake")
-  foreach(mode IN ITEMS cpu mem trace wall)
+  foreach(mode IN LISTS modes)
     foreach(prefix IN ITEMS prep-pprof pprof pprof-viz pprof-diff pprof-baseline)
       _profiling_add_step(${prefix}-${mode} "" ${command})
     endforeach()
