@@ -47,7 +47,7 @@ std::size_t walk_libunwind() {
 // Each frame is another function, of another size. The harness adds about ten, in three files.
 template <int Depth>
 __attribute__((noinline)) void descend(benchmark::State& state, Walk* walk) {
-  char frame[16 * Depth + 1];
+  char frame[16 * Depth + 1] = {};
   benchmark::DoNotOptimize(frame);
   if constexpr (Depth > 0) {
     descend<Depth - 1>(state, walk);

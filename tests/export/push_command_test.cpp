@@ -2,7 +2,7 @@
 
 #include "export/push/uploader.hpp"
 #include "export/upload_fixture.hpp"
-#include "run/continuous.hpp"
+#include "run/folder.hpp"
 
 namespace pprofkit::test {
 namespace {

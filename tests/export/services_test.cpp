@@ -11,7 +11,7 @@
 #include "export/upload_fixture.hpp"
 #include "net/client.hpp"
 #include "net/credentials.hpp"
-#include "run/continuous.hpp"
+#include "run/folder.hpp"
 
 namespace pprofkit::test {
 namespace {

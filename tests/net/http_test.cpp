@@ -59,9 +59,9 @@ TEST_F(Http, AnAnswerUnderWayArrivesWholeWhenTheServerEnds) {
 TEST_F(Http, AnswersThatAreNotReadMakeWayForNewOnes) {
   constexpr std::size_t size = 50'000'000;
   serve([](const HttpRequest&) { return HttpResponse{.body = std::string(size, 'x')}; });
-  const std::string script = R"(
+  const std::string script = R"sh(
     for client in 3 4 5; do eval "exec $client<>$0"; printf 'GET / HTTP/1.0\r\n\r\n' >&$client; read -r <&$client; done
-    for client in 3 4 5; do echo "$(($(wc -c <&$client) > 50000000))"; done)";
+    for client in 3 4 5; do echo "$(($(wc -c <&$client) > 50000000))"; done)sh";
   EXPECT_EQ(base::run_process(bash(script)).output, "0\n1\n1\n");
 }
 
