@@ -105,7 +105,7 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .target = &options.quiet},
       {.name = "source-root",
        .value_name = "DIR",
-       .help = "A folder from which the viewer may show source. Repeatable. Default: the current one.",
+       .help = "A folder of your own sources, which the viewer may show. Repeatable. Default: this one.",
        .environment = "PPROFKIT_SOURCE_ROOT",
        .target =
            [&](const std::string& text) { options.source_roots.push_back(std::filesystem::absolute(text)); }},
