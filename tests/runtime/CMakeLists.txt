@@ -12,6 +12,7 @@ pprofkit_add_test(runtime_test
     process_test.cpp
     profiler_test.cpp
     recorded.cpp
+    scopes_test.cpp
     signal_test.cpp
     stack_test.cpp
     walk_test.cpp

@@ -90,6 +90,36 @@ void convert_trace(const Request& request) {
   base::write_output(request.output, [&](std::ostream& out) { write_chrome_trace(trace, out); });
 }
 
+void report_scopes(const Request& request) {
+  if (request.sources.size() != 1) {
+    throw Error("traces cannot be merged; give --scopes one at a time");
+  }
+  const std::string& source = request.sources[0];
+  const trace::Trace trace = read_trace_from(source, request.loading);
+  const auto run_file = run::find_run_file(source, run::Mode::trace);
+  run::Run run = run_file ? run::read_run(*run_file) : run::Run{};
+  std::vector<std::string> warnings = trace.warnings;
+  // A later run in another mode leaves the trace, and replaces run.json.
+  if (std::ranges::count(run.modes, run::Mode::trace) == 0) {
+    run = {};
+    warnings.push_back(load::public_name(source) +
+                       " is without its run.json, so calls that were throttled or dropped are not counted");
+  }
+  std::ranges::copy(run::caveats(run, run::Mode::trace), std::back_inserter(warnings));
+  const std::vector<analysis::ScopeTimes> scopes = analysis::time_scopes(trace, run.probes);
+  if (scopes.empty()) {
+    warnings.push_back(
+        load::public_name(source) +
+        " has no scopes; choose functions with FUNCTIONS in profiling_add, or use pprofkit::Region");
+  }
+  print_warnings(warnings);
+  const int count = request.options.node_count.value_or(0);
+  base::write_output(request.output, [&](std::ostream& out) {
+    request.as_json ? write_scopes_json(scopes, warnings, out)
+                    : print_scopes(scopes, out, count > 0 ? count : all_rows);
+  });
+}
+
 // Says what the recordings could not see of this profile, and finds their sources.
 void consult_runs(const Request& request, const load::LoadOptions& loading, analysis::View& view) {
   std::vector<std::string> sources = request.sources;
@@ -133,6 +163,10 @@ void run_report(const Request& request) {
                                   request.loading);
   if (request.format == "tasks" || request.format == "states" || request.format == "summary") {
     base::write_output(request.output, [&](std::ostream& out) { write_run_tables(request, out); });
+    return;
+  }
+  if (request.format == "scopes") {
+    report_scopes(request);
     return;
   }
   if (request.format == "chrome" ||

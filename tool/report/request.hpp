@@ -11,8 +11,9 @@ namespace pprofkit::report {
 
 // All that `pprofkit report` was asked for.
 struct Request {
-  // One of all_formats(), or tasks, states, summary or chrome.
+  // One of all_formats(), or tasks, states, scopes, summary or chrome.
   std::string format = "text";
+  bool as_json = false;  // The format's figures, in place of its text.
   std::vector<std::string> sources;
   std::filesystem::path output;  // Standard output if empty.
   load::LoadOptions loading;

@@ -70,6 +70,21 @@ void print_top_functions(const fs::path& file, std::ostream& out) {
   }
 }
 
+std::vector<ScopeTimes> scopes_of(const run::RunFolder& folder, run::Run& run) {
+  if (run.totals.slices == 0 || !folder.holds(run::Mode::trace)) {
+    return {};
+  }
+  // Reading more would keep the user waiting for seconds.
+  constexpr std::uintmax_t largest_trace = 128U << 20U;
+  const fs::path file = folder.data_file(run::Mode::trace);
+  if (fs::file_size(file) > largest_trace) {
+    run.warnings.emplace_back(
+        "the trace is large, so its scopes are not timed here; use pprofkit report --scopes");
+    return {};
+  }
+  return time_scopes(trace::read_trace(file), run.probes);
+}
+
 template <typename Action>
 void unless_unreadable(std::ostream& out, Action action) {
   try {
@@ -97,7 +112,9 @@ void print_run_summary(const fs::path& path, std::ostream& out) {
     }
   }
   if (run) {
-    print_summary(*run, out);
+    std::vector<ScopeTimes> scopes;
+    unless_unreadable(out, [&] { scopes = scopes_of(folder, *run); });
+    print_summary(*run, out, scopes);
     files.push_back(folder.run_file());
   }
   for (const fs::path& file : files) {

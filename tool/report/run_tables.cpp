@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/format.hpp"
+#include "base/json_text.hpp"
 #include "base/table.hpp"
 #include "base/terminal.hpp"
 #include "report/summary.hpp"
@@ -26,7 +27,7 @@ struct Field {
 
 template <typename Row, typename Cost>
 void print_rows(std::ostream& out, const char* title, std::vector<Row> rows, std::size_t max_rows, Cost cost,
-                std::vector<Field<Row>> fields) {
+                std::vector<Field<Row>> fields, const char* all_are_in = "run.json") {
   if (rows.empty()) {
     return;
   }
@@ -47,7 +48,8 @@ void print_rows(std::ostream& out, const char* title, std::vector<Row> rows, std
   out << base::styled(out, base::Style::bold, title) << '\n';
   table.print(out, "  ");
   if (left_out > 0) {
-    out << fmt::format("  and {} more in run.json\n", format_count(static_cast<std::int64_t>(left_out)));
+    out << fmt::format("  and {} more in {}\n", format_count(static_cast<std::int64_t>(left_out)),
+                       all_are_in);
   }
 }
 
@@ -61,6 +63,19 @@ std::string count_if_any(std::int64_t count) {
 
 std::string count_if_known(const std::optional<std::int64_t>& count) {
   return count ? format_count(*count) : "";
+}
+
+template <typename Row>
+std::string short_place(const Row& row) {
+  const std::string file = std::filesystem::path(row.file).filename();
+  return file.empty() ? "" : fmt::format("{}:{}", file, row.line);
+}
+
+std::string missing_slices(const analysis::ScopeTimes& scope) {
+  return scope.slices == scope.count
+             ? ""
+             : fmt::format("{}: only {} timed", scope.throttled ? "throttled" : "incomplete",
+                           format_count(scope.slices));
 }
 
 struct NamedInstance : TaskInstance {
@@ -121,20 +136,56 @@ void print_states(const Run& run, std::ostream& out, std::size_t max_rows) {
               {{"state", Align::left}, [](const State& state) { return state.key + "=" + state.value; }}});
 }
 
-void print_probes(const Run& run, std::ostream& out, std::size_t max_rows) {
-  const auto place = [](const Probe& probe) {
-    const std::string file = std::filesystem::path(probe.file).filename();
-    return file.empty() ? "" : fmt::format("{}:{}", file, probe.line);
-  };
+void print_probes(const std::vector<Probe>& probes, std::ostream& out, std::size_t max_rows) {
   print_rows(
-      out, "Probes", run.probes, max_rows, &Probe::hits,
+      out, "Probes", probes, max_rows, &Probe::hits,
       {{{"hits"}, [](const Probe& probe) { return format_count(probe.hits); }},
        {{"slices"}, [](const Probe& probe) { return count_if_any(probe.slices); }},
        {{"dropped"}, [](const Probe& probe) { return count_if_any(probe.dropped); }},
        {{"kind", Align::left},
         [](const Probe& probe) { return probe.key.empty() ? probe.kind : probe.kind + " " + probe.key; }},
        {{"name", Align::left}, &Probe::name},
-       {{"at", Align::left}, place}});
+       {{"at", Align::left}, short_place<Probe>}});
+}
+
+void print_scopes(const std::vector<analysis::ScopeTimes>& scopes, std::ostream& out, std::size_t max_rows) {
+  using analysis::ScopeTimes;
+  const auto time = [](std::int64_t ScopeTimes::* member) {
+    return [member](const ScopeTimes& scope) {
+      return scope.slices == 0 ? "-" : format_duration(scope.*member);
+    };
+  };
+  print_rows(out, "Scopes", scopes, max_rows, &ScopeTimes::total_ns,
+             {{{"count"}, [](const ScopeTimes& scope) { return format_count(scope.count); }},
+              {{"total"}, time(&ScopeTimes::total_ns)},
+              {{"self"}, time(&ScopeTimes::self_ns)},
+              {{"mean"}, time(&ScopeTimes::mean_ns)},
+              {{"p99"}, time(&ScopeTimes::p99_ns)},
+              {{"max"}, time(&ScopeTimes::max_ns)},
+              {{"scope", Align::left}, &ScopeTimes::name},
+              {{"at", Align::left}, short_place<ScopeTimes>},
+              {{"note", Align::left}, missing_slices}},
+             "pprofkit report --scopes");
+}
+
+void write_scopes_json(const std::vector<analysis::ScopeTimes>& scopes,
+                       const std::vector<std::string>& warnings, std::ostream& out) {
+  out << "{\"version\":1,\n\"scopes\":[\n";
+  base::Separator between_scopes;
+  for (const analysis::ScopeTimes& scope : scopes) {
+    out << between_scopes()
+        << fmt::format(R"({{"name":{},"file":{},"line":{},"count":{},"slices":{},"throttled":{},)"
+                       R"("total_ns":{},"self_ns":{},"mean_ns":{},"p99_ns":{},"max_ns":{}}})",
+                       base::json_string(scope.name), base::json_string(scope.file), scope.line, scope.count,
+                       scope.slices, scope.throttled, scope.total_ns, scope.self_ns, scope.mean_ns,
+                       scope.p99_ns, scope.max_ns);
+  }
+  out << "],\n\"warnings\":[";
+  base::Separator between_warnings;
+  for (const std::string& warning : warnings) {
+    out << between_warnings() << base::json_string(warning);
+  }
+  out << "]}\n";
 }
 
 }  // namespace pprofkit::report

@@ -21,6 +21,7 @@ using base::format_count;
 using base::format_duration;
 
 constexpr std::size_t summary_rows = 10;
+constexpr std::size_t summary_scopes = 20;
 
 bool has_mode(const Run& run, Mode mode) {
   return std::ranges::find(run.modes, mode) != run.modes.end();
@@ -137,14 +138,17 @@ void print_skipped(const Run& run, std::ostream& out) {
 
 }  // namespace
 
-void print_summary(const Run& run, std::ostream& out) {
+void print_summary(const Run& run, std::ostream& out, const std::vector<analysis::ScopeTimes>& scopes) {
   std::vector<Fact> facts = run.facts;
   print_totals(run, facts, out);
   print_tasks(run, out, summary_rows);
   print_facts(facts, "tasks", out);
   print_states(run, out, summary_rows);
   print_facts(facts, "states", out);
-  print_probes(run, out, summary_rows);
+  print_scopes(scopes, out, summary_scopes);
+  std::vector<Probe> others = run.probes;
+  std::erase_if(others, [&](const Probe& probe) { return probe.slices > 0 && !scopes.empty(); });
+  print_probes(others, out, summary_rows);
   print_facts(facts, "probes", out);
   print_throttled(run, out);
   print_skipped(run, out);

@@ -3,14 +3,17 @@
 #include <cstddef>
 #include <iosfwd>
 #include <limits>
+#include <vector>
 
+#include "analysis/scopes.hpp"
 #include "run/run.hpp"
 
 // A Run as text. A part with nothing to say prints nothing.
 namespace pprofkit::report {
 
 // Totals, the first rows of each table, throttled probes, skipped functions, facts and warnings.
-void print_summary(const run::Run& run, std::ostream& out);
+void print_summary(const run::Run& run, std::ostream& out,
+                   const std::vector<analysis::ScopeTimes>& scopes = {});
 
 inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
 
@@ -18,6 +21,11 @@ inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
 void print_tasks(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
 void print_slowest_tasks(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
 void print_states(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
-void print_probes(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
+void print_probes(const std::vector<run::Probe>& probes, std::ostream& out, std::size_t max_rows = all_rows);
+void print_scopes(const std::vector<analysis::ScopeTimes>& scopes, std::ostream& out,
+                  std::size_t max_rows = all_rows);
+
+void write_scopes_json(const std::vector<analysis::ScopeTimes>& scopes,
+                       const std::vector<std::string>& warnings, std::ostream& out);
 
 }  // namespace pprofkit::report

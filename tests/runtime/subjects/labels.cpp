@@ -162,6 +162,27 @@ int getters(char** arguments) {
   return 0;
 }
 
+void descend(int depth) {
+  PROBE(PPROFKIT_PROBE_SCOPE, "descend", "");
+  getter();
+  if (depth > 1) {
+    descend(depth - 1);
+  }
+}
+
+int nested_scopes(char**) {
+  const auto batch = [] {
+    const Region region{"batch"};
+    for (int turn = 0; turn < 250; ++turn) {
+      descend(3);
+    }
+  };
+  std::thread other(batch);
+  batch();
+  other.join();
+  return 0;
+}
+
 int timeline(char**) {
   const Region outer{"outer"};
   try {
@@ -315,6 +336,7 @@ int main(int, char** arguments) {
                                        {"shares", shares},
                                        {"endless_values", endless_values},
                                        {"getters", getters},
+                                       {"nested_scopes", nested_scopes},
                                        {"timeline", timeline},
                                        {"during", during},
                                        {"profilers", profilers},
