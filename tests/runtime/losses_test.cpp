@@ -40,7 +40,7 @@ TEST(Losses, FloodOfEventsCostsNoHeapSampleTaskOrState) {
 }
 
 TEST(Losses, HeapTotalSaysThatSamplesAreMissing) {
-  const Recorded run({"--mode", "mem", "--heap-interval", "1"},
+  const Recorded run({"--mode", "mem", "--heap-interval", "2"},
                      {subject("burdens"), "stacks", "24000", "500", "stall"});
   EXPECT_LT(run.sum("alloc_space"), 25 * megabyte);
   EXPECT_THAT(run.result.errors,
@@ -52,7 +52,7 @@ TEST(Losses, RareStacksAreMergedInBoundedMemory) {
   const Recorded run({"--mode", "mem", "--heap-interval", "exact"},
                      {subject("burdens"), "stacks", "60000", "400"});
   EXPECT_THAT(fact_keys(run.run()), Contains("stacks_merged"));
-  EXPECT_EQ(run.sum("alloc_space", {.under = "descend"}), 61 * megabyte);
+  EXPECT_EQ(run.sum("alloc_space", {.under = "(anonymous namespace)::descend"}), 61 * megabyte);
   EXPECT_EQ(run.sum("alloc_space", {.under = "main"}), 61 * megabyte);
   EXPECT_GT(run.sum("alloc_space", {.under = "[rare stacks]"}), 30 * megabyte);
   EXPECT_EQ(run.sum("alloc_space", {.labels = {{"phase", "late"}}}), megabyte);
@@ -127,7 +127,7 @@ TEST(Losses, FullDiskKeepsTheTraceSoFar) {
   EXPECT_THAT(result.output, HasSubstr("status 2"));
   EXPECT_THAT(result.errors, ContainsRegex("the trace ends early: [^\n]*No space left"));
   EXPECT_THAT(fact_keys(run.run()), Contains("trace_not_written"));
-  const std::int64_t slices = events_in(run / "trace.pftrace", trace::EventKind::slice_begin);
+  const std::int64_t slices = std::ssize(trace::read_trace(run / "trace.pftrace").threads.at(0).slices);
   EXPECT_GT(slices, 10'000);
   EXPECT_EQ(trace_query(run / "trace.pftrace", "select count(*) as n from slice where category is null"),
             "n\n" + std::to_string(slices) + "\n");
@@ -152,7 +152,7 @@ TEST(Losses, IntervalsThatCouldNotBeWrittenAreNamedAsAGap) {
   recorder.wait();
   EXPECT_THAT(fact_keys(RunFolder(folder / "run").run()), Contains("intervals_not_written"));
   EXPECT_THAT(run_pprofkit({"report", folder / "run"}).errors,
-              ContainsRegex("a gap of [^\n]* in the intervals, from 2"));
+              ContainsRegex("the interval files have a gap of [^\n]* from 2"));
 }
 
 class LostPlugin : public ::testing::TestWithParam<std::tuple<bool, bool>> {};

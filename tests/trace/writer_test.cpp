@@ -89,7 +89,7 @@ TEST(TraceWriter, HoldsNeitherSamplesNorEndedThreadsUntilItFinishes) {
       (select count(*) from perf_sample) as samples,
       (select count(*) from process_counter_track) as tracks,
       (select round(avg(value), 1) from counter join process_counter_track t on track_id = t.id where name like 'CPU%') as cores)"),
-            "samples,tracks,cores\n40000,2,0.5\n");
+            "samples\ttracks\tcores\n40000\t2\t0.5\n");
 }
 
 TEST(TraceWriter, HandsOnBytesBeforeItFinishes) {

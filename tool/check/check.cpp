@@ -83,9 +83,6 @@ class RunReader {
       run::Mode mode = run::Mode::cpu;
       Measurement& measurement =
           runs.emplace_back(needs_samples ? measure_profile(source, mode) : Measurement{});
-      for (const std::string& text : run::caveats(run, mode)) {
-        base::print_warning(load::public_name(source) + ": " + text);
-      }
       if (!has_meters_) {
         continue;
       }

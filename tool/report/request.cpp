@@ -120,8 +120,7 @@ void report_scopes(const Request& request) {
   });
 }
 
-// Says what the recordings could not see of this profile, and finds their sources.
-void consult_runs(const Request& request, const load::LoadOptions& loading, analysis::View& view) {
+void add_source_roots(const Request& request, const load::LoadOptions& loading, analysis::View& view) {
   std::vector<std::string> sources = request.sources;
   sources.insert(sources.end(), loading.bases.begin(), loading.bases.end());
   for (const std::string& source : sources) {
@@ -129,11 +128,9 @@ void consult_runs(const Request& request, const load::LoadOptions& loading, anal
       const auto file = run::find_run_file(source, loading.mode);
       const run::Run run = file ? run::read_run(*file) : run::Run{};
       std::ranges::copy(run.source_roots, std::back_inserter(view.options.sources.fallback));
-      for (const std::string& text : run::caveats(run, run::mode_of(view.profile).value_or(run::Mode::cpu))) {
-        view.warnings.push_back(load::public_name(source) + ": " + text);
-      }
-    } catch (const Error& error) {
-      view.warnings.emplace_back(error.what());
+    } catch (const Error&) {
+      // Loading the profile has warned of a damaged run.json.
+      continue;
     }
   }
 }
@@ -149,7 +146,7 @@ analysis::View load_view(const Request& request) {
     base::print_warning("the profile has no samples; the program may have run too briefly");
   }
   analysis::View view = analysis::make_view(std::move(loaded.profile), request.options);
-  consult_runs(request, loading, view);
+  add_source_roots(request, loading, view);
   print_warnings(view.warnings);
   return view;
 }

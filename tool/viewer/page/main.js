@@ -62,7 +62,7 @@ function factsBeside({ model, metric }, view) {
     .filter(
       ({ harm, affects }) => harm !== "detail" && ["all", ...figures].some((one) => affects.includes(one)),
     )
-    .map(({ text }) => html("p", {}, text));
+    .map(({ text }) => html("p", { role: "note" }, text));
 }
 
 /**
@@ -117,7 +117,7 @@ function start(model) {
   const warnings = allWarnings(model).length;
   const [tabs, alerts] = [html("nav", { "aria-label": "Views" }), html("div", { class: "contents" })];
   const [before, after] = [html("div", { class: "contents" }), html("div", { class: "contents" })];
-  const facts = html("div", { class: "unseen", role: "note" });
+  const facts = html("div", { class: "unseen" });
   const main = html("main");
   const heading = model.data.title.replace(/^[^\s':]*\/(?=\S)/, "");
   document.title = `${shorten(heading, 80)} · pprofkit`;
