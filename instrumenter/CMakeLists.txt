@@ -75,8 +75,7 @@ set_target_properties(pprofkit-parse PROPERTIES
   INSTALL_RPATH "${PPROFKIT_LLVM_LIBRARY_DIR}")
 
 # It starts once for each file, and loading shared libraries would cost a sixth of a small file's compilation.
-file(CONFIGURE OUTPUT own_fmt.cpp CONTENT "#include <fmt/format-inl.h>\n")
-add_executable(pprofkit-instrument main.cpp "${CMAKE_CURRENT_BINARY_DIR}/own_fmt.cpp")
+add_executable(pprofkit-instrument main.cpp own_fmt.cpp)
 set_target_properties(pprofkit-instrument PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(pprofkit-instrument PRIVATE pprofkit_instrumenter CLI11::CLI11)
 target_link_options(pprofkit-instrument PRIVATE LINKER:--as-needed)
