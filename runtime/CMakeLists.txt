@@ -12,8 +12,10 @@ set(hook_sources
   src/cpu/sampling_signal.cpp
   src/heap/malloc_hooks.cpp
   src/heap/new_hooks.cpp
+  src/interpose/memory_lock_hook.cpp
   src/interpose/signal_hooks.cpp
   src/interpose/syscall_hook.cpp
+  src/start/limit_hooks.cpp
   src/start/recorder_launch.cpp
   src/unwind/side_stack.cpp
   src/unwind/unwinder.cpp)

@@ -2,10 +2,12 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -22,7 +24,7 @@
 namespace pprofkit::shared {
 
 inline constexpr std::uint64_t arena_magic = 0x74696b666f727070;  // "pprofkit"
-inline constexpr std::uint64_t arena_version = 3;
+inline constexpr std::uint64_t arena_version = 4;
 
 // "<recorder's pid>:<its descriptor>:<the memfd's name>"
 inline constexpr const char* session_variable = "PPROFKIT_SESSION";
@@ -35,7 +37,8 @@ inline constexpr std::size_t chunk_capacity = 16384 - 64;
 
 using ChunkId = std::uint32_t;  // 0 is no chunk.
 
-// How many chunks may be in use, by all streams together, before a kind of record has to do without.
+// How many chunks may be in use, by all streams together, before a kind of record has to do without. In a
+// pool that has been shrunk, `most` shrinks too.
 struct Share {
   std::int32_t least;
   std::int32_t most;
@@ -60,6 +63,7 @@ enum class Drop : std::uint8_t {
   threads,
   processes,
   heap_not_seen,
+  pool_shrunk,
   count
 };
 
@@ -176,6 +180,7 @@ struct Arena {
   std::uint64_t pid_namespace;    // The recorder's: pids mean nothing to it in any other.
   pthread_mutex_t recorder_life;  // Robust, and held by the recorder: the kernel marks it when that dies.
   std::atomic<bool> death_reported;
+  std::atomic<bool> is_shrinking_noted;
   std::atomic<bool> closed;  // The recorder has read its last record.
   std::atomic<std::int32_t> open_during;
 
@@ -185,11 +190,14 @@ struct Arena {
   std::atomic<std::uint32_t> files_written;  // Catches up with files_requested.
 
   alignas(64) std::atomic<std::uint64_t> free_chunks;  // A stack: a change count, then the top's id.
-  std::atomic<std::uint32_t> chunks_ever_used;
+  std::atomic<std::uint64_t> pool_ends;  // How many chunks have been given up, then the highest id ever used.
   std::atomic<std::int32_t> chunks_in_use;
   std::atomic<std::int32_t> live_threads;
   std::atomic<std::uint32_t> processes_ever_used;
   std::atomic<std::uint32_t> threads_ever_used;
+  // The recorder waits for a child that has yet to claim its slot, even if the parent exits first.
+  std::atomic<std::int32_t> forks_pending;
+  std::atomic<std::int64_t> last_fork_ns;
 
   alignas(64) std::atomic<std::int64_t> drops[static_cast<std::size_t>(Drop::count)];
 
@@ -210,9 +218,29 @@ struct Arena {
 
   void count(Drop drop) { drops[static_cast<std::size_t>(drop)].fetch_add(1, std::memory_order_relaxed); }
 
+  // A child that takes longer than this was killed at birth.
+  bool is_fork_pending(std::int64_t now_ns) const {
+    constexpr std::int64_t longest_fork_ns = 3'000'000'000;
+    return forks_pending > 0 && now_ns - last_fork_ns < longest_fork_ns;
+  }
+
+  // Every id is below this, so a process need map no more of the chunks.
+  std::size_t pool_size() const { return max_chunks - (pool_ends.load(std::memory_order_relaxed) >> 32); }
+
+  // Gives up the last chunks for good, as far as they have never been used.
+  void shrink_pool(std::size_t size) {
+    for (std::uint64_t ends = pool_ends; size < max_chunks - (ends >> 32);) {
+      const auto last_used = static_cast<ChunkId>(ends);
+      const std::uint64_t given_up = max_chunks - std::max<std::size_t>(size, last_used + 1);
+      if (pool_ends.compare_exchange_weak(ends, given_up << 32 | last_used)) {
+        return;
+      }
+    }
+  }
+
   bool has_used(Share share) const {
     const std::int32_t in_use = chunks_in_use.load(std::memory_order_relaxed);
-    return in_use >= share.most ||
+    return in_use >= static_cast<std::int32_t>(share.most * pool_size() / max_chunks) ||
            in_use >= share.least + share_of_each_thread * live_threads.load(std::memory_order_relaxed);
   }
 
@@ -223,9 +251,7 @@ struct Arena {
            !free_chunks.compare_exchange_weak(top, replace_top(top, chunks[id].next.load()))) {
       id = static_cast<ChunkId>(top);
     }
-    if (id == 0 && chunks_ever_used.load() < max_chunks) {
-      id = chunks_ever_used.fetch_add(1) + 1;
-    }
+    id = id != 0 ? id : take_unused_chunk();
     if (id == 0 || id >= max_chunks) {
       return 0;
     }
@@ -235,6 +261,26 @@ struct Arena {
     chunks_in_use.fetch_add(1, std::memory_order_relaxed);
     return id;
   }
+
+  ChunkId take_unused_chunk() {
+    for (std::uint64_t ends = pool_ends; static_cast<ChunkId>(ends) + 1 + (ends >> 32) < max_chunks;) {
+      if (pool_ends.compare_exchange_weak(ends, ends + 1)) {
+        // The first read of a page that is there already maps its neighbours too, as a write would not.
+        const ChunkId id = static_cast<ChunkId>(ends) + 1;
+        for (const std::byte* end : {&chunks[id].data[0], &chunks[id].data[chunk_capacity - 1]}) {
+          if (id <= prepared_chunks()) {
+            asm volatile("" : : "r"(*end));
+          }
+        }
+        return id;
+      }
+    }
+    return 0;
+  }
+
+  // How many the recorder makes resident beforehand, so that a trace's first events cost no more than the
+  // rest.
+  std::size_t prepared_chunks() const { return settings.trace ? timeline_share.least : 0; }
 
   void return_chunk(ChunkId id) {
     std::uint64_t top = free_chunks.load();
@@ -246,6 +292,21 @@ struct Arena {
 
   static std::uint64_t replace_top(std::uint64_t top, ChunkId id) { return ((top >> 32) + 1) << 32 | id; }
 };
+
+constexpr std::size_t arena_size(std::size_t pool_size) {
+  return sizeof(Arena) - (max_chunks - pool_size) * sizeof(Chunk);
+}
+
+inline rlim_t own_limit(__rlimit_resource resource) {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(resource, &limit);
+  return limit.rlim_cur;
+}
+
+// A limit on address space is the program's to use, so the pool takes a small part of it.
+constexpr std::size_t pool_size_under(rlim_t address_space) {
+  return std::clamp<std::size_t>(address_space / 64 / sizeof(Chunk), 512, max_chunks);
+}
 
 // 0 if it cannot be told.
 inline std::uint64_t own_pid_namespace() {

@@ -107,7 +107,7 @@ struct SiteRecord {
 
 // For cpu_sample, allocation and thread_end. Argument: the thread's slot. Labels follow, then frames, leaf
 // first. A thread_end carries the CPU time since the last sample, and the thread's entry function as its
-// stack.
+// stack. A cpu_sample has no frames if the signal could not reach the thread while it used that time.
 struct SampleRecord {
   RecordHeader header;
   std::uint64_t ticks;

@@ -23,10 +23,12 @@ inline constexpr FactKind fact_kinds[] = {
      "nothing was recorded, because the DURING function was never called. Check its name and the workload's "
      "arguments.", {}, "DURING function was never called"},
     {"processes_not_recorded", "total", "all",
-     "processes not recorded: {count}. Too many ran at once, or they were in another pid namespace.",
+     "processes not recorded: {count}. Too many ran at once, they were in another pid namespace, or they had "
+     "too little address space (ulimit -v).",
      "processes not recorded"},
     {"threads_not_sampled", "total", "all",
-     "threads not sampled: {count}. Too many ran at once, or they could get no timer.", "threads not sampled"},
+     "threads not sampled: {count}. Too many ran at once, or their timers would have taken too much of the limit "
+     "on pending signals (ulimit -i).", "threads not sampled"},
     {"program_not_recorded", "total", "all",
      "{duration} of the CPU of {detail} has no stacks: it may be a program that cannot be recorded: static, "
      "run as another user, or without our variables.", {}, "has no stacks: it may be"},
@@ -38,10 +40,14 @@ inline constexpr FactKind fact_kinds[] = {
     {"stacks_merged", "shares", "all",
      "samples whose stacks were merged into [rare stacks]: {count}. There were too many different stacks to keep, "
      "so the callers of the rarest are missing. Record for a shorter time, or a smaller part with DURING."},
+    {"address_space_limited", "detail", "all",
+     "{detail} has a limit on its address space (ulimit -v), so the recording took less room for its records, and "
+     "drops them sooner. Any that it dropped are counted."},
 
     {"cpu_without_stacks", "shares", "cpu wall",
      "{duration} of the CPU of {detail} has no stacks: it went on start-up, on threads not made by "
-     "pthread_create, or on threads that block SIGURG.", {}, "has no stacks: it went on"},
+     "pthread_create, in handlers on an alternate stack, or on threads that took the sampling signal away by raw "
+     "system calls.", {}, "has no stacks: it went on"},
     {"too_few_cpu_samples", "shares", "cpu",
      "{detail}: the program used only {duration} of CPU while it was recorded. Give it more work to do; if it "
      "mostly waits, try wall mode.", {}, "no samples: the program used"},

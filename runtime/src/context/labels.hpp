@@ -12,6 +12,8 @@ inline constexpr std::size_t scope_position = 0;
 inline constexpr std::size_t task_position = 1;
 inline constexpr std::size_t fixed_label_count = 2;
 
+inline constexpr shared::LabelSet no_labels{fixed_label_count, {{scope_text, 0}, {task_text, 0}}};
+
 inline void clear_labels(shared::LabelSet& labels) {
   labels.count = fixed_label_count;
   labels.items[scope_position] = {scope_text, 0};

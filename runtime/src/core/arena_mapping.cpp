@@ -6,10 +6,15 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/system.hpp"
-
 namespace pprofkit::runtime {
 namespace {
+
+constexpr const char* too_little_address_space =
+    "the recording would take too much of its address space. Raise its limit (ulimit -v).";
+
+// Only the process's one recording changes these.
+std::atomic<shared::Arena*> arena_start;
+std::atomic<std::size_t> mapped_size;
 
 void complain_unrecorded(const char* cause) {
   complain({program_invocation_short_name, " (pid ", Digits(getpid()).data(), ") is not recorded: ", cause});
@@ -54,22 +59,53 @@ shared::Arena* map_arena(const char* address) {
   if (file < 0) {
     return nullptr;
   }
-  void* memory =
-      mmap(nullptr, sizeof(shared::Arena), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, 0);
+  const rlim_t limit = shared::own_limit(RLIMIT_AS);
+  const std::size_t size = shared::arena_size(shared::pool_size_under(limit));
+  auto* arena = static_cast<shared::Arena*>(map_memory(size, file));
   syscall(SYS_close, file);
-  if (memory == MAP_FAILED) {
-    complain_unrecorded("it has no 270 MB of address space to spare. Raise its limit (ulimit -v).");
+  if (arena == nullptr) {
+    complain_unrecorded(too_little_address_space);
     return nullptr;
   }
-  auto* arena = static_cast<shared::Arena*>(memory);
-  if (arena->magic != shared::arena_magic || arena->version != shared::arena_version) {
+  arena_start = arena;
+  mapped_size = size;
+  const bool is_ours = arena->magic == shared::arena_magic && arena->version == shared::arena_version;
+  if (!is_ours) {
     complain_unrecorded(
         "its libpprofkit.so and the recorder are from different releases. Use both from one.");
-    munmap(memory, sizeof *arena);
+  }
+  if (!is_ours || !fit_arena(*arena, limit)) {
+    unmap_arena();
     return nullptr;
   }
-  madvise(memory, sizeof *arena, MADV_DONTDUMP);
+  madvise(arena, mapped_size, MADV_DONTDUMP);
   return arena;
+}
+
+bool fit_arena(shared::Arena& arena, rlim_t limit) {
+  constexpr std::size_t largest_part = 8;
+  const std::size_t wanted = shared::pool_size_under(limit);
+  if (shared::arena_size(wanted) <= limit / largest_part) {
+    arena.shrink_pool(wanted);
+  }
+  const std::size_t size = shared::arena_size(arena.pool_size());
+  if (size > limit / largest_part || size > mapped_size) {
+    arena.count(shared::Drop::processes);
+    complain_unrecorded(too_little_address_space);
+    return false;
+  }
+  if (size < mapped_size) {
+    mremap(&arena, mapped_size.exchange(size), size, 0);
+  }
+  return true;
+}
+
+void unmap_arena() {
+  munmap(arena_start, mapped_size.exchange(0));
+}
+
+AddressRange arena_mapping() {
+  return {reinterpret_cast<std::uintptr_t>(arena_start.load()), mapped_size};
 }
 
 }  // namespace pprofkit::runtime

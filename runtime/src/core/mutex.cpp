@@ -15,8 +15,9 @@ std::uint32_t Mutex::find_own_id() {
 
 void Mutex::wait_and_lock() {
   const KeepErrno keep_errno;
-  // An owner that a signal handler takes away between unlocking and waking never wakes us.
-  const timespec longest_wait{0, 10'000'000};
+  // A signal handler may keep an owner between unlocking and waking us. With a shorter wait, thousands of
+  // waiters would leave the owner no processor.
+  const timespec longest_wait{1, 0};
   while (true) {
     std::uint32_t seen = 0;
     if (word_.compare_exchange_strong(seen, own_id() | contended, std::memory_order_acquire)) {

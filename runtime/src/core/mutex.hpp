@@ -31,6 +31,8 @@ class Mutex {
   void unlock_if_own() {
     if (is_own()) {
       unlock();
+    } else {
+      wake_one();  // It may have been about to.
     }
   }
 

@@ -18,12 +18,19 @@ bool has_room(const shared::Arena& arena, Priority priority) {
   return priority == Priority::essential || !arena.has_used(shares[static_cast<int>(priority)]);
 }
 
+// The recorder cannot take back the last chunk of a stream, nor a page of cells.
+bool may_be_given_room(const shared::Arena& arena) {
+  constexpr std::int32_t chunks_kept_by_a_thread = 3;
+  return arena.chunks_in_use.load(relaxed) > chunks_kept_by_a_thread * arena.live_threads.load(relaxed) ||
+         has_room(arena, Priority::patient);
+}
+
 }  // namespace
 
 shared::ChunkId take_chunk(shared::Arena& arena, Priority priority) {
   while (recorder_is_listening(arena)) {
     const shared::ChunkId id = has_room(arena, priority) ? arena.take_chunk() : 0;
-    if (id == 0 && priority != Priority::patient) {
+    if (id == 0 && (priority != Priority::patient || !may_be_given_room(arena))) {
       return 0;
     }
     if (id == 0 || arena.chunks_in_use.load(relaxed) % chunks_between_doorbells == 0) {
@@ -90,7 +97,7 @@ bool StreamWriter::write_sample(shared::Arena& arena, Priority priority, shared:
   record->frame_count = static_cast<std::uint16_t>(sample.frame_count);
   auto* tail = reinterpret_cast<std::byte*>(record + 1);
   std::memcpy(tail, sample.labels.items, label_bytes);
-  std::memcpy(tail + label_bytes, sample.frames, frame_bytes);
+  std::copy_n(sample.frames, sample.frame_count, reinterpret_cast<shared::Frame*>(tail + label_bytes));
   commit();
   return true;
 }

@@ -10,9 +10,22 @@
 
 namespace pprofkit::runtime {
 
-void* map_memory(std::size_t size) {
+std::atomic<bool> new_mappings_are_locked;
+
+void* map_memory(std::size_t size, int file) {
   const KeepErrno keep_errno;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // Only a single page is ever locked: a mapping keeps its state as it grows.
+  const std::size_t first_size = new_mappings_are_locked.load(relaxed) ? getpagesize() : size;
+  void* memory = mmap(nullptr, first_size, PROT_READ | PROT_WRITE,
+                      file >= 0 ? MAP_SHARED | MAP_NORESERVE : MAP_PRIVATE | MAP_ANONYMOUS, file, 0);
+  if (memory != MAP_FAILED && first_size != size) {
+    void* const page = memory;
+    syscall(SYS_munlock, page, first_size);
+    memory = mremap(page, first_size, size, MREMAP_MAYMOVE);
+    if (memory == MAP_FAILED) {
+      munmap(page, first_size);
+    }
+  }
   return memory == MAP_FAILED ? nullptr : memory;
 }
 

@@ -45,8 +45,18 @@ inline std::uint64_t mix(std::uint64_t left, std::uint64_t right) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
-// Zeroed memory, or null.
-void* map_memory(std::size_t size);
+struct AddressRange {
+  std::uintptr_t start;
+  std::size_t size;
+
+  bool contains(std::uintptr_t address) const { return address - start < size; }
+  std::uintptr_t end() const { return start + size; }
+};
+
+// Zeroed memory, or a file's, shared; null if there is none. It does not count as the program's locked
+// memory.
+void* map_memory(std::size_t size, int file = -1);
+extern std::atomic<bool> new_mappings_are_locked;  // The program has asked mlockall for that.
 
 // The start of the loaded file that holds an address, or null.
 const void* module_of(const void* address);

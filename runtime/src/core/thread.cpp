@@ -14,7 +14,7 @@ constexpr std::size_t max_spare_threads = 32;
 
 Thread* first_thread;
 Thread* spare_threads;
-std::size_t spare_thread_count;
+std::atomic<std::size_t> spare_thread_count;
 
 std::size_t size_below_thread() {
   return getpagesize() + side_stack_size;
@@ -30,6 +30,12 @@ void* map_thread() {
   return start + size_below_thread();
 }
 
+AddressRange mapping_of(const Thread& thread) {
+  const std::size_t page_size = getpagesize();
+  return {reinterpret_cast<std::uintptr_t>(&thread) - size_below_thread(),
+          size_below_thread() + (sizeof thread + page_size - 1) / page_size * page_size};
+}
+
 }  // namespace
 
 ThreadRange all_threads() {
@@ -38,7 +44,7 @@ ThreadRange all_threads() {
 
 Thread* allocate_thread() {
   void* memory = nullptr;
-  {
+  if (spare_thread_count.load(relaxed) != 0) {
     const Busy busy;
     const Lock registry(registry_mutex);
     if (spare_threads != nullptr) {
@@ -48,10 +54,7 @@ Thread* allocate_thread() {
     }
   }
   if (memory == nullptr) {
-    memory = map_thread();
-  }
-  if (memory == nullptr) {
-    return nullptr;
+    return static_cast<Thread*>(map_thread());
   }
   std::memset(memory, 0, offsetof(Thread, jump_marks));
   return static_cast<Thread*>(memory);
@@ -59,14 +62,25 @@ Thread* allocate_thread() {
 
 void free_thread(Thread& thread) {
   const Busy busy;
-  const Lock registry(registry_mutex);
-  if (spare_thread_count == max_spare_threads) {
-    munmap(reinterpret_cast<char*>(&thread) - size_below_thread(), size_below_thread() + sizeof thread);
+  if (spare_thread_count.load(relaxed) >= max_spare_threads) {
+    munmap(reinterpret_cast<void*>(mapping_of(thread).start), mapping_of(thread).size);
     return;
   }
+  const Lock registry(registry_mutex);
   thread.next = spare_threads;
   spare_threads = &thread;
   ++spare_thread_count;
+}
+
+AddressRange next_thread_mapping(std::uintptr_t address) {
+  AddressRange next{};
+  for (Thread* first : {first_thread, spare_threads}) {
+    for (const Thread& thread : ThreadRange(first)) {
+      const AddressRange mapping = mapping_of(thread);
+      next = mapping.end() > address && (next.size == 0 || mapping.start < next.start) ? mapping : next;
+    }
+  }
+  return next;
 }
 
 void link_thread(Thread& thread) {

@@ -17,8 +17,8 @@ struct Local {
   Thread* thread;
   std::atomic<bool> busy;
   bool ended;
-  shared::ProcessSlot* slot_for_child;
-  std::uint32_t session_at_fork;
+  std::uint32_t session_at_fork;  // 0 if the child is not to be recorded.
+  int errno_before_fork;
 };
 extern constinit thread_local Local local __attribute__((tls_model("initial-exec")));
 
@@ -105,6 +105,10 @@ inline constexpr std::size_t side_stack_size = 256 << 10;
 Thread* allocate_thread();
 void free_thread(Thread& thread);
 
+// Under registry_mutex. The memory of threads, spare ones included, that ends first above an address; or
+// none.
+AddressRange next_thread_mapping(std::uintptr_t address);
+
 // Under registry_mutex. A child of fork forgets the list, and links its one thread again.
 void link_thread(Thread& thread);
 void unlink_thread(Thread& thread);
@@ -127,9 +131,11 @@ inline std::uint32_t slot_number(const shared::Arena& arena, const Thread& threa
 // Tells the recorder the calling thread's present name.
 void refresh_thread_name(Thread& thread);
 
-inline clockid_t thread_cpu_clock(pid_t tid) {
-  constexpr unsigned per_thread_scheduler_clock = 6;
-  return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | per_thread_scheduler_clock);
+// The kernel's numbers. The first advances by a whole tick whenever one finds the thread outside the kernel.
+enum class CpuClock : std::uint8_t { user_ticks = 5, exact = 6 };
+
+inline clockid_t thread_cpu_clock(pid_t tid, CpuClock clock = CpuClock::exact) {
+  return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | static_cast<unsigned>(clock));
 }
 
 // The CPU time of any thread of this process.

@@ -17,9 +17,20 @@ inline CpuTimer* own_cpu_timer() {
   return local.thread != nullptr ? &cpu_timer_of(*local.thread) : nullptr;
 }
 
-// Under registry_mutex. The thread's next sample carries what it uses beyond `cpu_ns`.
-void restart_cpu_account(Thread& thread, std::int64_t cpu_ns);
-std::int64_t unsampled_cpu(Thread& thread);
+// Each timer counts against the user's limit on pending signals, so a low one allows few or none. For a
+// process that joins, or has changed the limit.
+void fit_timers_to_limit(shared::Arena& arena);
+
+// What a thread has used since its last sample.
+struct UnsampledCpu {
+  std::int64_t ns;
+  bool is_hidden;  // The signal could not reach the thread, so no sample tells what it did.
+};
+
+// Under registry_mutex. The first sample of a new thread carries all that it has used.
+void restart_cpu_account(Thread& thread, bool is_new);
+UnsampledCpu unsampled_cpu(const shared::Arena& arena, Thread& thread);
+
 void start_cpu_timer(shared::Arena& arena, Thread& thread);
 void stop_cpu_timer(Thread& thread);
 

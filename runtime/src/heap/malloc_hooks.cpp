@@ -100,6 +100,15 @@ PPROFKIT_EXPORT void free(void* block) noexcept {
   may_be_live_block(block) && !sanitizer_allocates() ? release_slowly(block) : next_free.call(block);
 }
 
+// C23 lets these ignore the sizes. That suits every allocator, whether or not it has them itself.
+PPROFKIT_EXPORT void free_sized(void* block, std::size_t) noexcept {
+  free(block);
+}
+
+PPROFKIT_EXPORT void free_aligned_sized(void* block, std::size_t, std::size_t) noexcept {
+  free(block);
+}
+
 PPROFKIT_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
   if (sanitizer_allocates()) {
     return next_calloc.call(count, size);

@@ -44,6 +44,8 @@ long pprofkit_before_syscall(long call, long first, long second, long third, lon
       return set_action(first, second, third, fourth);
     case SYS_rt_sigprocmask:
       return change_mask(first, second, third, fourth);
+    case SYS_sigaltstack:
+      return sigaltstack(reinterpret_cast<const stack_t*>(first), reinterpret_cast<stack_t*>(second));
     case SYS_kill:
     case SYS_tkill:
     case SYS_rt_sigqueueinfo:

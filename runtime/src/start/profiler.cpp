@@ -1,5 +1,7 @@
 // When recording starts and stops: at load, with a Profiler, in an instrumented main, and at exit.
 
+#include "start/profiler.hpp"
+
 #include <pprofkit/pprofkit.h>
 #include <pprofkit/probe.h>
 #include <sys/single_threaded.h>
@@ -102,6 +104,16 @@ std::uint64_t start_unless_running(const RecorderDefaults& defaults) {
 }
 
 }  // namespace
+
+void follow_new_limits() {
+  const KeepErrno keep_errno;
+  if (start_mutex.try_lock()) {
+    if (!fit_recording_to_limits()) {
+      leave_recording(Leaving::to_go_on, recorder_started_by == getpid());
+    }
+    start_mutex.unlock();
+  }
+}
 
 PPROFKIT_EXPORT int pprofkit_profiler_start(pprofkit_profiler* profiler, unsigned modes, const char* folder) {
   profiler->opaque[0] = start_unless_running({.modes = modes, .folder = folder});

@@ -135,21 +135,48 @@ void wait_for_recorder_files(shared::Arena& arena) {
   }
 }
 
-// The slot is claimed before the fork, so that the recorder waits for the child even if the parent exits
-// first.
 void prepare_fork() {
-  const KeepErrno keep_errno;
+  local.errno_before_fork = errno;
+  local.session_at_fork = 0;
+  const bool has_thread = this_thread() != nullptr;
   const Busy busy;
-  local.slot_for_child = nullptr;
-  if (this_thread() != nullptr) {
-    if (shared::Arena* arena = current_arena()) {
-      local.slot_for_child = claim_process_slot(*arena);
-      local.session_at_fork = current_serial();
+  if (shared::Arena* arena = has_thread ? current_arena() : nullptr) {
+    const std::int64_t now = shared::read_clock(CLOCK_MONOTONIC);
+    if (arena->forks_pending > 0 && !arena->is_fork_pending(now)) {
+      arena->forks_pending = 0;
     }
+    arena->last_fork_ns = now;
+    ++arena->forks_pending;
+    local.session_at_fork = current_serial();
+  }
+  errno = 0;
+}
+
+void end_pending_fork(shared::Arena& arena) {
+  for (std::int32_t count = arena.forks_pending;
+       count > 0 && !arena.forks_pending.compare_exchange_weak(count, count - 1);) {
+  }
+}
+
+// Only errno tells a handler that the fork has failed.
+void continue_in_parent() {
+  const Busy busy;
+  shared::Arena* arena = current_arena();
+  if (errno == 0) {
+    errno = local.errno_before_fork;
+  } else if (arena != nullptr && local.session_at_fork == current_serial()) {
+    end_pending_fork(*arena);
+  }
+}
+
+void note_if_shrunk(shared::Arena& arena) {
+  if (arena.pool_size() < shared::max_chunks && !arena.is_shrinking_noted.exchange(true)) {
+    send_note(shared::Drop::pool_shrunk);
   }
 }
 
 void continue_in_child() {
+  errno = local.errno_before_fork;
   const KeepErrno keep_errno;
   live_session.arena.store(nullptr);
   pprofkit_probes_live = 0;
@@ -157,20 +184,19 @@ void continue_in_child() {
   process_mutex.reset();
   reset_threads_in_child();
   reset_heap_sampler();
+  shared::Arena* arena = mapped_arena;
   // Another thread may have ended the recording just before the fork.
-  if (mapped_arena == nullptr || local.session_at_fork != current_serial() || session.is_ending) {
-    local.slot_for_child = nullptr;
-  }
-  if (local.slot_for_child != nullptr && !can_be_watched(*mapped_arena)) {
-    local.slot_for_child->state.store(shared::SlotState::free);
-    local.slot_for_child = nullptr;
-  }
-  if (local.slot_for_child == nullptr) {
+  if (arena == nullptr || local.session_at_fork != current_serial() || session.is_ending) {
     mapped_arena = nullptr;
     return;
   }
-  begin_process(*mapped_arena, *local.slot_for_child, Coverage::whole_process);
-  restart_states(*local.thread);
+  if (shared::ProcessSlot* slot = can_be_watched(*arena) ? claim_process_slot(*arena) : nullptr) {
+    begin_process(*arena, *slot, Coverage::whole_process);
+    restart_states(*local.thread);
+  } else {
+    mapped_arena = nullptr;
+  }
+  end_pending_fork(*arena);
 }
 
 }  // namespace
@@ -184,15 +210,17 @@ bool join_recording(const char* address, Coverage coverage) {
   shared::ProcessSlot* slot =
       thread != nullptr && !arena->closed && can_be_watched(*arena) ? claim_process_slot(*arena) : nullptr;
   if (slot == nullptr) {
-    munmap(arena, sizeof *arena);
+    unmap_arena();
     return false;
   }
   madvise(&live_session, sizeof live_session, MADV_WIPEONFORK);
   prepare_walks();
+  fit_timers_to_limit(*arena);
   mapped_arena = arena;
   begin_process(*arena, *slot, coverage);
   restart_states(*thread);
   announce_loaded_files();
+  note_if_shrunk(*arena);
   if (arena->settings.heap && !heap_is_seen()) {
     send_note(shared::Drop::heap_not_seen);
   }
@@ -216,8 +244,23 @@ void leave_recording(Leaving leaving, bool wait_for_files) {
     shared::ring_doorbell(*arena);
   }
   if (leaving == Leaving::to_go_on) {
-    munmap(arena, sizeof *arena);
+    unmap_arena();
   }
+}
+
+bool fit_recording_to_limits() {
+  const Busy busy;
+  shared::Arena* arena = current_arena();
+  // The child of a vfork has limits of its own, in its parent's memory.
+  if (arena == nullptr || busy.nested() || session.slot->pid != getpid()) {
+    return true;
+  }
+  fit_timers_to_limit(*arena);
+  if (!fit_arena(*arena, shared::own_limit(RLIMIT_AS))) {
+    return false;
+  }
+  note_if_shrunk(*arena);
+  return true;
 }
 
 void note_sudden_exit() {
@@ -234,7 +277,7 @@ bool has_joined() {
 }
 
 void install_fork_handlers() {
-  pthread_atfork(prepare_fork, nullptr, continue_in_child);
+  pthread_atfork(prepare_fork, continue_in_parent, continue_in_child);
 }
 
 }  // namespace pprofkit::runtime

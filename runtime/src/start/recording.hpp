@@ -13,6 +13,9 @@ bool join_recording(const char* address, Coverage coverage);
 enum class Leaving : std::uint8_t { for_exit, to_go_on };
 void leave_recording(Leaving leaving, bool wait_for_files);
 
+// Returns false, after a message, if the process had better leave the recording.
+bool fit_recording_to_limits();
+
 // For _exit, which may come from a signal handler: tells the recorder how much CPU was used, and no more.
 void note_sudden_exit();
 

@@ -47,14 +47,15 @@ void end_thread(void* argument) {
 }  // namespace
 
 void open_thread_slot(shared::Arena& arena, Thread& thread) {
-  shared::ThreadSlot* slot = claim_slot(arena, arena.threads, arena.threads_ever_used);
+  // Each stream keeps a chunk, so a pool that has shrunk serves fewer threads.
+  const bool has_room = static_cast<std::size_t>(arena.live_threads) < arena.pool_size() / 2;
+  shared::ThreadSlot* slot = has_room ? claim_slot(arena, arena.threads, arena.threads_ever_used) : nullptr;
   thread.slot = slot;
   if (slot == nullptr) {
     arena.count(shared::Drop::threads);
     return;
   }
-  const bool starting = current_arena() != nullptr && thread.entry != nullptr;
-  restart_cpu_account(thread, starting ? 0 : read_thread_cpu(thread.tid));
+  restart_cpu_account(thread, current_arena() != nullptr && thread.entry != nullptr);
   restart_timeline(arena, thread);
   thread.events.open(slot->events);
   thread.samples.open(slot->samples);
@@ -85,11 +86,17 @@ void close_thread_slot(shared::Arena& arena, Thread& thread) {
   shared::Frame entry = reinterpret_cast<std::uintptr_t>(thread.entry);
   const std::size_t frame_count = entry != 0 ? 1 : 0;
   encode_frames(arena, &entry, frame_count);
-  const std::int64_t unsampled = arena.paused() ? 0 : unsampled_cpu(thread);
+  const UnsampledCpu unsampled = arena.paused() ? UnsampledCpu{} : unsampled_cpu(arena, thread);
   {
     const Lock lock(process_mutex);
-    process_stream.write_sample(arena, Priority::essential, shared::RecordType::thread_end,
-                                {slot_number(arena, thread), unsampled, labels, &entry, frame_count});
+    const std::uint32_t number = slot_number(arena, thread);
+    if (unsampled.is_hidden) {
+      process_stream.write_sample(arena, Priority::essential, shared::RecordType::cpu_sample,
+                                  {number, unsampled.ns, no_labels});
+    }
+    process_stream.write_sample(
+        arena, Priority::essential, shared::RecordType::thread_end,
+        {number, unsampled.is_hidden ? 0 : unsampled.ns, labels, &entry, frame_count});
   }
   // Its cells' chunks will be reused like any others: see Arena::take_chunk.
   for (const std::atomic<shared::ChunkId>& page : thread.slot->sites.pages) {

@@ -6,17 +6,10 @@
 #include <cerrno>
 #include <cstring>
 
+#include "core/system.hpp"
 #include "unwind/machine.hpp"
 
 namespace pprofkit::runtime {
-
-struct AddressRange {
-  Address start;
-  std::size_t size;
-
-  bool contains(Address address) const { return address - start < size; }
-  Address end() const { return start + size; }
-};
 
 // One walk's reads. The part of the thread's own stack that is in use is known to be there. For any other
 // page, such as a fiber's or one that a wild pointer names, the kernel is asked first. Changes errno.

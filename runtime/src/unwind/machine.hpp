@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 #include <csignal>
@@ -59,6 +60,14 @@ inline Address first_return_address(const ucontext_t& context) {
   return *reinterpret_cast<const Address*>(context.uc_mcontext.gregs[REG_RSP]);
 }
 
+// The call's number is gone. But a system call leaves its return address in rcx, and these are its arguments.
+inline bool has_just_set_signal_mask(const ucontext_t& context) {
+  const greg_t* all = context.uc_mcontext.gregs;
+  const auto how = static_cast<int>(all[REG_RDI]);
+  return all[REG_RCX] == all[REG_RIP] && all[REG_RAX] == 0 && (how == SIG_UNBLOCK || how == SIG_SETMASK) &&
+         static_cast<int>(all[REG_R10]) == sizeof(std::uint64_t);
+}
+
 inline Address without_signature(Address return_address) {
   return return_address;
 }
@@ -93,6 +102,14 @@ inline __attribute__((always_inline)) void read_own_registers(Registers& registe
 
 inline Address first_return_address(const ucontext_t& context) {
   return context.uc_mcontext.regs[return_register];
+}
+
+// Within a page, the instruction before one that runs can be read.
+inline bool has_just_set_signal_mask(const ucontext_t& context) {
+  constexpr std::uint32_t system_call = 0xd4000001;
+  const Address pc = context.uc_mcontext.pc;
+  return context.uc_mcontext.regs[8] == SYS_rt_sigprocmask && pc % 4096 != 0 &&
+         reinterpret_cast<const std::uint32_t*>(pc)[-1] == system_call;
 }
 
 // Pointer authentication uses the bits above an address.

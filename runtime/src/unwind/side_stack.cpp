@@ -2,13 +2,15 @@
 
 #include <sys/auxv.h>
 
+#include "core/kernel_signals.hpp"
 #include "unwind/walk.hpp"
 
 namespace pprofkit::runtime {
 namespace {
 
 int exchange_alternate_stack(const stack_t* wanted, stack_t* earlier) {
-  return static_cast<int>(syscall(SYS_sigaltstack, wanted, earlier));
+  return static_cast<int>(next_syscall.get()(SYS_sigaltstack, reinterpret_cast<long>(wanted),
+                                             reinterpret_cast<long>(earlier), 0, 0, 0, 0));
 }
 
 bool is_side_stack(const Thread& thread, const stack_t& stack) {
@@ -93,7 +95,8 @@ PPROFKIT_EXPORT int sigaltstack(const stack_t* wanted, stack_t* earlier) noexcep
   if (thread != nullptr && earlier != nullptr && is_side_stack(*thread, *earlier)) {
     *earlier = stacks_of(*thread).alternate;
   }
-  if (thread != nullptr && wanted != nullptr) {
+  // The child of a vfork has a stack of its own, and its parent's Thread.
+  if (thread != nullptr && wanted != nullptr && thread->tid == gettid()) {
     follow_program(*thread);
   }
   return 0;

@@ -20,7 +20,7 @@ Stack capture_call_stack(shared::Arena& arena, Thread& thread, std::size_t max_c
 
 // For a stack that has been written as a sample.
 inline void count_if_cut(shared::Arena& arena, Stack stack) {
-  if (stack.back() == shared::cut_frame) {
+  if (!stack.empty() && stack.back() == shared::cut_frame) {
     arena.count(shared::Drop::stacks_shortened);
   }
 }

@@ -7,9 +7,6 @@
 namespace pprofkit::record {
 namespace {
 
-// A slot that stays claimed for this long was for a fork that failed.
-constexpr std::int64_t longest_fork_ns = 3'000'000'000;
-
 bool is_in_use(const std::atomic<shared::SlotState>& state) {
   const shared::SlotState present = state.load(std::memory_order_acquire);
   return present == shared::SlotState::live || present == shared::SlotState::ended;
@@ -84,16 +81,12 @@ void ArenaReader::drain_processes() {
 }
 
 void ArenaReader::find_processes() {
+  // Read first: a child stops being pending only once it can be found.
+  is_fork_pending_ = reading_.arena.is_fork_pending(monotonic_now());
   std::vector<std::uint32_t> found;
   const std::size_t slots = std::min<std::size_t>(reading_.arena.processes_ever_used, shared::max_processes);
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
-    const std::atomic<shared::SlotState>& state = reading_.arena.processes[slot].state;
-    if (state.load() == shared::SlotState::claimed) {
-      claimed_since_.try_emplace(slot, monotonic_now());
-      continue;
-    }
-    claimed_since_.erase(slot);
-    if (is_in_use(state) && !processes_.contains(slot)) {
+    if (is_in_use(reading_.arena.processes[slot].state) && !processes_.contains(slot)) {
       found.push_back(slot);
     }
   }
@@ -132,10 +125,7 @@ ThreadReader* ArenaReader::thread_at(std::uint32_t slot) {
 }
 
 bool ArenaReader::has_processes() const {
-  const std::int64_t now = monotonic_now();
-  return !processes_.empty() || std::ranges::any_of(claimed_since_, [&](const auto& claim) {
-    return now - claim.second < longest_fork_ns;
-  });
+  return !processes_.empty() || is_fork_pending_;
 }
 
 void ArenaReader::for_each_process(const std::function<void(const ProcessReader&)>& visit) const {

@@ -33,7 +33,7 @@ class ArenaReader {
   Reading reading_;
   std::map<std::uint32_t, std::unique_ptr<ProcessReader>> processes_;
   std::map<std::uint32_t, std::unique_ptr<ThreadReader>> threads_;
-  std::map<std::uint32_t, std::int64_t> claimed_since_;
+  bool is_fork_pending_ = false;
 };
 
 }  // namespace pprofkit::record

@@ -14,11 +14,11 @@
 namespace pprofkit::record {
 namespace {
 
-[[noreturn]] void fail(int error) {
+[[noreturn]] void fail(int error, std::size_t size) {
   throw Error(
       fmt::format("cannot make the memory to share with the program: {}. It needs {} MB of address space "
                   "(ulimit -v) and of file size (ulimit -f), though it uses only a few.",
-                  std::strerror(error), sizeof(shared::Arena) >> 20));
+                  std::strerror(error), size >> 20));
 }
 
 // The limit on the size of files applies to memory files too.
@@ -45,25 +45,28 @@ void hold_for_life(pthread_mutex_t& mutex) {
 }  // namespace
 
 SharedArena::SharedArena(const shared::Settings& settings) {
+  const std::size_t pool_size = shared::pool_size_under(shared::own_limit(RLIMIT_AS));
+  size_ = shared::arena_size(pool_size);
   const std::string name = fmt::format("pprofkit-{:08x}", std::random_device()());
   descriptor_ = memfd_create(name.c_str(), MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (descriptor_ < 0) {
-    fail(errno);
+    fail(errno, size_);
   }
-  if (const int error = resize_despite_limit(descriptor_, sizeof(shared::Arena))) {
-    fail(error);
+  if (const int error = resize_despite_limit(descriptor_, static_cast<off_t>(size_))) {
+    fail(error, size_);
   }
   fcntl(descriptor_, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
-  void* memory = mmap(nullptr, sizeof(shared::Arena), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                      descriptor_, 0);
+  void* memory = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor_, 0);
   if (memory == MAP_FAILED) {
-    fail(errno);
+    fail(errno, size_);
   }
-  madvise(memory, sizeof(shared::Arena), MADV_DONTDUMP);
+  madvise(memory, size_, MADV_DONTDUMP);
   arena_ = static_cast<shared::Arena*>(memory);
   arena_->magic = shared::arena_magic;
   arena_->version = shared::arena_version;
   arena_->settings = settings;
+  arena_->shrink_pool(pool_size);
+  std::memset(static_cast<void*>(&arena_->chunks[1]), 0, arena_->prepared_chunks() * sizeof(shared::Chunk));
   arena_->recorder_pid = getpid();
   arena_->pid_namespace = shared::own_pid_namespace();
   hold_for_life(arena_->recorder_life);
@@ -75,7 +78,7 @@ SharedArena::~SharedArena() {
   arena_->files_written = UINT32_MAX;
   shared::wake_waiters(arena_->files_written);
   pthread_mutex_unlock(&arena_->recorder_life);
-  munmap(arena_, sizeof *arena_);
+  munmap(arena_, size_);
   ::close(descriptor_);
 }
 

@@ -25,6 +25,7 @@ class SharedArena {
 
  private:
   int descriptor_ = -1;
+  std::size_t size_ = 0;
   shared::Arena* arena_ = nullptr;
   std::string address_;
 };

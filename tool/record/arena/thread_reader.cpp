@@ -51,7 +51,7 @@ void ThreadReader::read_sample(const RecordView& record) {
       record.items<shared::Frame>(sizeof fixed + raw_labels.size_bytes(), fixed.frame_count);
   const Labels labels = process_.decode_labels(raw_labels, label());
   const auto frames = reading_.modules.decode(raw_frames, record.type() == RecordType::allocation);
-  const bool is_unsampled = frames.empty() && record.type() == RecordType::thread_end;
+  const bool is_unsampled = frames.empty() && record.type() != RecordType::allocation;
   Sample sample{is_unsampled ? unsampled_place(labels) : books_.catalog.add_place(frames, labels),
                 reading_.clock.to_ns(fixed.ticks), fixed};
   if (record.type() == RecordType::cpu_sample) {

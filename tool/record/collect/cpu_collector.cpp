@@ -16,6 +16,8 @@ class CpuCollector : public Collector {
   void cpu_sample(const Thread& thread, const Sample& sample) override {
     Life& life = lives_[thread.process.life];
     life.charged_ns += std::max<std::int64_t>(sample.record.amount, 0);
+    const bool has_stack = sample.record.frame_count != 0;
+    life.without_stacks_ns += has_stack ? 0 : sample.record.amount;
     if (sample.record.slept == 0) {
       totals_.add(sample.place, {1, sample.record.amount});
     } else {
@@ -26,7 +28,7 @@ class CpuCollector : public Collector {
         share_equally(waking);
       }
     }
-    if (Origin* origin = thread.last_cpu_sample ? nullptr : find_origin(life, thread)) {
+    if (Origin* origin = thread.last_cpu_sample || !has_stack ? nullptr : find_origin(life, thread)) {
       origin->first_sample = sample.place;
       for (const auto& [own, spent] : std::exchange(origin->waiting, {})) {
         totals_.add(place_like(sample.place, own), spent);
@@ -62,7 +64,9 @@ class CpuCollector : public Collector {
       }
     }
     if (!process.has_successor) {
-      charge_rest(process, books_.settings.during ? 0 : cpu_ns - life.charged_ns, cpu_ns);
+      const std::int64_t rest_ns = books_.settings.during ? 0 : cpu_ns - life.charged_ns;
+      charge_rest(process, rest_ns);
+      tell_if_notable(process, std::max(rest_ns, 0L) + life.without_stacks_ns, cpu_ns);
       lives_.erase(process.life);
     }
   }
@@ -116,6 +120,7 @@ class CpuCollector : public Collector {
 
   struct Life {
     std::int64_t charged_ns = 0;
+    std::int64_t without_stacks_ns = 0;  // A part of that.
     std::unordered_map<std::uint64_t, Origin> origins;
   };
 
@@ -136,13 +141,16 @@ class CpuCollector : public Collector {
     return books_.catalog.with_labels({example.stack, own.labels}, books_.catalog.label_ids(example.labels));
   }
 
-  void charge_rest(const Process& process, std::int64_t rest_ns, std::int64_t cpu_ns) {
-    if (rest_ns > notable_ns && rest_ns > cpu_ns / 10) {
+  void tell_if_notable(const Process& process, std::int64_t unsampled_ns, std::int64_t cpu_ns) {
+    if (unsampled_ns > notable_ns && unsampled_ns > cpu_ns / 10) {
       const bool was_replaced = process.latest_name != process.name;
       run::add_fact(books_.run,
                     was_replaced ? run::FactKey("program_not_recorded") : run::FactKey("cpu_without_stacks"),
-                    rest_ns, fmt::format("{} (pid {})", process.latest_name, process.pid));
+                    unsampled_ns, fmt::format("{} (pid {})", process.latest_name, process.pid));
     }
+  }
+
+  void charge_rest(const Process& process, std::int64_t rest_ns) {
     Catalog& catalog = books_.catalog;
     totals_.add(
         catalog.add_place(std::array{catalog.placeholder(unsampled_frame_name)},

@@ -9,13 +9,16 @@
 namespace pprofkit::record {
 namespace {
 
+bool any_name_has(const std::vector<std::string_view>& functions, std::initializer_list<const char*> parts) {
+  return std::ranges::any_of(functions, [&](std::string_view name) {
+    return std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != name.npos; });
+  });
+}
+
 std::string_view futex_reason(const BlockedCall& call, const std::vector<std::string_view>& functions) {
   constexpr std::uint64_t contended_mutex = 2;
   const int operation = static_cast<int>(call.arguments[1]) & FUTEX_CMD_MASK;
-  const bool in_lock_function = std::ranges::any_of(functions, [](std::string_view name) {
-    return name.find("pthread_mutex") != name.npos || name.find("pthread_rwlock") != name.npos ||
-           name.find("lll_lock") != name.npos;
-  });
+  const bool in_lock_function = any_name_has(functions, {"pthread_mutex", "pthread_rwlock", "lll_lock"});
   const bool is_lock = in_lock_function || operation == FUTEX_LOCK_PI ||
                        (operation == FUTEX_WAIT && call.arguments[2] == contended_mutex);
   return is_lock ? "lock" : "condition";
@@ -23,6 +26,21 @@ std::string_view futex_reason(const BlockedCall& call, const std::vector<std::st
 
 bool is_among(long number, std::initializer_list<long> numbers) {
   return std::ranges::find(numbers, number) != numbers.end();
+}
+
+// A wait with a timeout goes on as restart_syscall once its process has been stopped. Only these three do,
+// and the registers still hold their arguments.
+long restarted_call(const BlockedCall& call, const std::vector<std::string_view>& functions) {
+  if (any_name_has(functions, {"nanosleep"})) {
+    return SYS_nanosleep;
+  }
+  if (std::ranges::any_of(functions,
+                          [](std::string_view name) { return name == "poll" || name.ends_with("__poll"); })) {
+    return SYS_ppoll;
+  }
+  const bool is_futex = (static_cast<int>(call.arguments[1]) & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET ||
+                        call.arguments[1] == FUTEX_WAIT_PRIVATE;
+  return is_futex ? SYS_futex : SYS_restart_syscall;
 }
 
 }  // namespace
@@ -41,7 +59,7 @@ BlockedCall parse_blocked_call(const std::string& line) {
 }
 
 std::string_view wait_reason(const BlockedCall& call, const std::vector<std::string_view>& functions) {
-  long number = call.number;
+  long number = call.number == SYS_restart_syscall ? restarted_call(call, functions) : call.number;
 #if defined(__x86_64__)
   // Older calls that aarch64 never had.
   number = number == SYS_poll ? SYS_ppoll : number;
