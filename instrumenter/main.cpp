@@ -127,7 +127,8 @@ void print_forecast(const Options& options, const Selection& selection) {
   const Workload workload = workload_of(options, selection);
   std::vector<Rule> rules;
   std::ranges::copy_if(selection.rules, std::back_inserter(rules), [&](const Rule& rule) {
-    return rule.kind != Kind::exclude && (!workload || rule.workload.empty() || rule.workload == *workload);
+    return rule.kind != Kind::exclude && !rule.is_automatic &&
+           (!workload || rule.workload.empty() || rule.workload == *workload);
   });
   for (const Plan& plan : rules.empty() ? std::vector<Plan>() : load_plans(options.state_folder)) {
     std::erase_if(rules, [&](const Rule& rule) { return plan.matched_rules.contains(rule); });

@@ -144,5 +144,7 @@ inline void enter_label<bool>(Guard* guard, pprofkit_probe* probe, const bool& v
   PPROFKIT_OPEN_(guard, pprofkit_probe_enabled(&probe),   \
                  PPROFKIT_CATCHING_(&guard, &probe, enter(&guard, &probe, value)))
 
-#define PPROFKIT_START_PROFILER \
-  int pprofkit_started __attribute__((__unused__)) = (pprofkit_main_enter("", 0), 1);
+#define PPROFKIT_START_(needs_slice)                                                  \
+  int pprofkit_started __attribute__((__unused__)) = (pprofkit_main_enter("", 0), 1); \
+  PPROFKIT_OPEN_(pprofkit_main_guard, needs_slice,                                    \
+                 pprofkit_probe_enter(&pprofkit_main_guard, &pprofkit_main_probe))

@@ -1,11 +1,32 @@
 # Writes each workload down twice: its choice of functions for pprofkit-instrument, and its plan for
 # `pprofkit workload`. The twin evaluates the plan's generator expressions, so they name the twin's files.
 
+# Whether functions are chosen automatically (no, implied or asked), and the patterns among the words of FUNCTIONS.
+function(_profiling_read_functions choosing_out patterns_out workload)
+  _profiling_get(patterns ${workload} FUNCTIONS)
+  set(choosing no)
+  if(patterns STREQUAL "")
+    set(choosing implied)
+  elseif("auto" IN_LIST patterns)
+    set(choosing asked)
+    list(REMOVE_ITEM patterns auto)
+  endif()
+  # main is a slice anyway, even where it comes from a library.
+  if(patterns STREQUAL "main")
+    set(patterns "")
+  endif()
+  set(${choosing_out} ${choosing} PARENT_SCOPE)
+  set(${patterns_out} "${patterns}" PARENT_SCOPE)
+endfunction()
+
 function(_profiling_selection_json out workload)
   _profiling_get(name ${workload} NAME)
   set(json "{\"name\": \"${name}\"")
   foreach(keyword IN ITEMS FUNCTIONS EXCLUDE TASKS DURING)
     _profiling_get(patterns ${workload} ${keyword})
+    if(keyword STREQUAL "FUNCTIONS")
+      _profiling_read_functions(choosing patterns ${workload})
+    endif()
     _profiling_json_array(array "${patterns}")
     string(TOLOWER ${keyword} member)
     string(APPEND json ", \"${member}\": ${array}")

@@ -69,7 +69,10 @@ void add_probe(const Function& function, const Rule& rule, std::vector<Probe>& p
     const auto place = std::ranges::upper_bound(probes, rule.kind, {}, &Probe::kind);
     found = probes.insert(place, make_probe(function, rule));
   }
-  found->workloads.insert(rule.workload);
+  found->workloads.insert(rule.is_automatic ? rule.workload + std::string(while_tracing) : rule.workload);
+  if (rule.is_automatic) {
+    found->automatic_pattern = rule.pattern;
+  }
 }
 
 void add_marked_scope(const Function& function, Plan& plan, std::vector<Probe>& probes) {

@@ -17,6 +17,9 @@
 //                   match                      in each function         is included first
 namespace pprofkit::instrument {
 
+// After a workload's name, it enables a probe only while a trace is recorded.
+inline constexpr std::string_view while_tracing = "/trace";
+
 struct Probe {
   Kind kind = Kind::scope;
   std::string name;
@@ -26,6 +29,7 @@ struct Probe {
   int line = 0;
   std::size_t offset = 0;
   std::set<std::string> workloads;      // The empty name stands for all.
+  std::string automatic_pattern;        // That of the automatic rule which chose it, if any.
   Enumerators enumerators;              // If the expression is of an enumeration.
   std::vector<std::string> parameters;  // Only of a label.
   std::string obstacle;                 // Found before compiling.

@@ -70,6 +70,19 @@ std::string definition(const Probe& probe) {
   return code + fmt::format("#define {} PPROFKIT_ENTER_LABEL_({}, {})\n", macro_name(probe), objects, value);
 }
 
+// A main that a pattern chose has its slice from that probe, in the runs that enable it.
+std::string start_definition(const Probe& start, const std::vector<Probe>& probes) {
+  const auto scope = std::ranges::find_if(probes, [&](const Probe& probe) {
+    return probe.kind == Kind::scope && probe.file == start.file && probe.offset == start.offset;
+  });
+  return fmt::format(
+      "\nPPROFKIT_DEFINE_PROBE_ pprofkit_main_probe = {{\"main\", \"\", {}, \"{}\", {}, PPROFKIT_PROBE_MAIN, "
+      "{{0, 0, 0, 0}}}};\n#define {} PPROFKIT_START_({})\n",
+      string_literal(start.file), while_tracing, start.line, macro_name(start),
+      scope == probes.end() ? "1"
+                            : fmt::format("!pprofkit_probe_enabled(&pprofkit_probe_{})", identifier(*scope)));
+}
+
 }  // namespace
 
 std::string apply_edits(std::string_view text, const std::vector<Edit>& edits) {
@@ -107,6 +120,9 @@ std::string probe_definitions(const std::vector<Probe>& probes) {
     if (probe.kind != Kind::start) {
       code += definition(probe);
     }
+  }
+  if (const auto start = std::ranges::find(probes, Kind::start, &Probe::kind); start != probes.end()) {
+    code += start_definition(*start, probes);
   }
   return code;
 }

@@ -9,7 +9,7 @@
 // The instrumenter's private formats are CBOR, because paths and compiler flags need not be UTF-8.
 namespace pprofkit::instrument {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, workload, kind, pattern, key, expression)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, workload, kind, pattern, key, expression, is_automatic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, roots, workloads, rules)
 
 inline std::string to_cbor(const nlohmann::json& value) {

@@ -29,6 +29,7 @@ struct Rule {
   std::string pattern;
   std::string key;
   std::string expression;
+  bool is_automatic = false;  // Its probes are for traces alone, and it is no fault if it gives none.
 
   auto operator<=>(const Rule&) const = default;
 };

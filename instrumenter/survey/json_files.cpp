@@ -39,7 +39,8 @@ json list_at(const json& object, const char* key) {
 }
 
 void read_workload(const json& workload, Selection& selection) {
-  expect_object(workload, "a workload", {"name", "functions", "exclude", "labels", "tasks", "during"});
+  expect_object(workload, "a workload",
+                {"name", "functions", "exclude", "labels", "tasks", "during", "automatic"});
   const std::string name = workload.value("name", "");
   selection.workloads.insert(name);
   for (const auto& [key, kind] : {std::pair{"functions", Kind::scope},
@@ -49,6 +50,9 @@ void read_workload(const json& workload, Selection& selection) {
     for (const json& pattern : list_at(workload, key)) {
       selection.rules.insert({name, kind, pattern.get<std::string>()});
     }
+  }
+  for (const json& pattern : list_at(workload, "automatic")) {
+    selection.rules.insert({.workload = name, .pattern = pattern.get<std::string>(), .is_automatic = true});
   }
   for (const json& label : list_at(workload, "labels")) {
     expect_object(label, "a label", {"function", "key", "expression"});
@@ -117,6 +121,9 @@ std::string to_json(const Report& report) {
                                   {"key", probe.key},
                                   {"file", probe.file},
                                   {"line", probe.line}});
+    if (!probe.automatic_pattern.empty()) {
+      document["probes"].back()["automatic"] = probe.automatic_pattern;
+    }
   }
   for (const Skipped& function : report.skipped) {
     document["skipped"].push_back({{"name", function.name},

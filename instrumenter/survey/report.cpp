@@ -12,8 +12,12 @@
 namespace pprofkit::instrument {
 namespace {
 
-bool belongs(const Probe& probe, const Workload& workload) {
-  return !workload || probe.workloads.contains("") || probe.workloads.contains(*workload);
+bool belongs(const Probe& probe, const Workload& workload, bool automatically = false) {
+  return std::ranges::any_of(probe.workloads, [&](std::string_view name) {
+    const bool is_automatic = name.ends_with(while_tracing);
+    name.remove_suffix(is_automatic ? while_tracing.size() : 0);
+    return is_automatic == automatically && (!workload || name.empty() || name == *workload);
+  });
 }
 
 std::string skip_reason(const Probe& probe) {
@@ -48,7 +52,8 @@ std::string no_match_error(const Rule& rule, const std::vector<Plan>& plans) {
 }
 
 void check_rule(const Rule& rule, const std::vector<Plan>& plans, Report& report) {
-  if (std::ranges::any_of(plans, [&](const Plan& plan) { return plan.matched_rules.contains(rule); })) {
+  if (rule.is_automatic ||
+      std::ranges::any_of(plans, [&](const Plan& plan) { return plan.matched_rules.contains(rule); })) {
     return;
   }
   const auto unparsed = std::ranges::find_if(plans, [&](const Plan& plan) {
@@ -75,12 +80,14 @@ Report summarize(const std::vector<Plan>& plans, const Workload& workload) {
       report.warnings.insert(parse_warning(plan));
     }
     for (const Probe& probe : plan.probes) {
-      if (probe.kind == Kind::start || !belongs(probe, workload)) {
+      const bool is_named = belongs(probe, workload);
+      if (probe.kind == Kind::start || !(is_named || belongs(probe, workload, true))) {
         continue;
       }
       if (probe.is_inserted()) {
-        report.probes.insert({probe.file, probe.line, probe.name, probe.kind, probe.key});
-      } else {
+        report.probes.insert({probe.file, probe.line, probe.name, probe.kind, probe.key,
+                              is_named ? "" : probe.automatic_pattern});
+      } else if (is_named) {
         report.skipped.insert({probe.file, probe.line, probe.name, skip_reason(probe)});
       }
     }

@@ -16,6 +16,7 @@ struct Placed {
   std::string name;
   Kind kind = Kind::scope;
   std::string key;
+  std::string automatic_pattern;  // Empty if the user chose it.
 
   auto operator<=>(const Placed&) const = default;
 };

@@ -1,4 +1,5 @@
 #include "project.hpp"
+#include "trace/reader.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -269,6 +270,16 @@ TEST_P(Functions, ACoroutineLeavesNoScopeOnTheThreadItLeft) {
   EXPECT_EQ(label_values("scope"), Texts{});
 }
 
+// "name@depth" for each, in order.
+std::string slices_in(const std::filesystem::path& run_folder) {
+  const trace::Trace trace = trace::read_trace(run_folder / "trace.pftrace");
+  std::string text;
+  for (const trace::Slice& slice : trace.threads.at(0).slices) {
+    text += (text.empty() ? "" : " ") + trace.names[slice.name].text + "@" + std::to_string(slice.depth);
+  }
+  return text;
+}
+
 TEST_P(Functions, AMainFromAMacroOrALibraryStartsTheProfiler) {
   write("macro.c", "#define MAIN(call) int main(void) { return call; }\nint work(void);\nMAIN(work())\n");
   write("work.c", "int work(void) { return 0; }\n");
@@ -280,7 +291,7 @@ TEST_P(Functions, AMainFromAMacroOrALibraryStartsTheProfiler) {
     output_of({"env", "PPROFKIT_MODE=trace", "PPROFKIT_OUTPUT=from-" + main, "./app"}, folder.path());
     const auto file = folder / ("from-" + main) / "run.json";
     ASSERT_TRUE(eventually([&] { return std::filesystem::exists(file); }));
-    EXPECT_EQ(run::read_run(file).probes.at(0).hits, 1);
+    EXPECT_EQ(slices_in(file.parent_path()), "main@0 work@1");
   }
 }
 
@@ -320,7 +331,38 @@ TEST_P(Functions, ARewrittenMainStartsTheProfilerWithoutTheWrapper) {
             folder.path());
   output_of({"env", "PPROFKIT_MODE=trace", "PPROFKIT_OUTPUT=out", "./app"}, folder.path());
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder / "out/run.json"); }));
-  EXPECT_EQ(run::read_run(folder / "out/run.json").probes.at(0).hits, 1);
+  EXPECT_EQ(slices_in(folder / "out"), "main@0 work@1");
+}
+
+TEST_P(Functions, MainIsOneSliceThatEndsAsItReturnsAndSetsNoLabel) {
+  write("main.c", R"(#include <stdlib.h>
+    static void* volatile block;
+    static void at_end(void) {}
+    static void work(void) { block = malloc(1); }
+    int main(void) { atexit(at_end); block = malloc(1); work(); return 0; })");
+  for (const std::string pattern : {"work", "*"}) {
+    selection = {"--functions", pattern, "--functions", "at_end"};
+    build(cc() + Words{"main.c"});
+    EXPECT_EQ(label_values("scope", {"--mode", "mem,trace"}),
+              (pattern == "*" ? Texts{"main", "work"} : Texts{"work"}));
+    EXPECT_EQ(slices_in(folder / "out"), "main@0 work@1 at_end@0");
+  }
+}
+
+TEST_P(Functions, AnAutomaticProbeIsIdleOutsideItsOwnWorkloadsTraces) {
+  write("main.c", "static int work(void) { return 0; }\nint main(void) { return work(); }\n");
+  write("selection.json", R"({"version": 1, "workloads": [{"name": "named", "functions": ["work"]},
+      {"name": "chosen", "automatic": ["::work", "::gone"]}, {"name": "other"}]})");
+  selection = {"--selection", "selection.json"};
+  build(cc() + Words{"main.c"});
+  EXPECT_EQ(instrument({"gather"}).status, 0);
+  const auto probes_hit = [&](const std::string& workload, const std::string& mode) {
+    return record({"--workload", workload, "--mode", mode}).probes.size();
+  };
+  EXPECT_EQ(probes_hit("named", "cpu"), 1U);
+  EXPECT_EQ(probes_hit("chosen", "cpu,mem,wall"), 0U);
+  EXPECT_EQ(probes_hit("other", "trace"), 1U);
+  EXPECT_EQ(probes_hit("chosen", "trace"), 2U);
 }
 
 }  // namespace

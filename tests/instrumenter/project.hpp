@@ -37,7 +37,7 @@ class Project : public testing::TestWithParam<std::string> {
   base::ProcessResult launch(const Words& command) const { return instrument(Words{"--"} + command); }
   // These throw if the command fails.
   void build(const Words& command) const;
-  run::Run record(const Words& options = {"--mode", "trace", "--no-throttle"}) const;
+  run::Run record(const Words& options = {"--mode", "cpu"}) const;
 
   // Of a new run, by function.
   Hits hits() const;

@@ -10,20 +10,20 @@ namespace {
 struct WorkloadArguments {
   std::filesystem::path plan;
   std::string mode = "cpu";
+  std::string choosing = "no";
   std::vector<std::string> operands;
   workload::Request request;
 };
 
 int run_workload(WorkloadArguments& arguments) {
   const std::map<std::string, int (*)(const workload::Request&)> actions = {
-      {"run", workload::run_action},
-      {"view", workload::view_action},
-      {"diff", workload::diff_action},
-      {"baseline", workload::baseline_action},
-      {"check", workload::check_action}};
+      {"run", workload::run_action},     {"view", workload::view_action},
+      {"diff", workload::diff_action},   {"baseline", workload::baseline_action},
+      {"check", workload::check_action}, {"choose", workload::choose_action}};
   const auto action = actions.find(arguments.operands.front());
   if (action == actions.end()) {
-    throw UsageError("'" + arguments.operands.front() + "' is not run, view, diff, baseline or check");
+    throw UsageError("'" + arguments.operands.front() +
+                     "' is not run, view, diff, baseline, check or choose");
   }
   if (arguments.plan.empty() || arguments.request.runs < 1) {
     throw UsageError("a --plan and at least one run are needed");
@@ -31,6 +31,9 @@ int run_workload(WorkloadArguments& arguments) {
 
   workload::Request& request = arguments.request;
   request.mode = run::parse_mode(arguments.mode);
+  request.choosing = arguments.choosing == "asked"     ? workload::Choosing::asked
+                     : arguments.choosing == "implied" ? workload::Choosing::implied
+                                                       : workload::Choosing::no;
   request.plan = workload::read_plan(arguments.plan);
   request.check_arguments.assign(arguments.operands.begin() + 1, arguments.operands.end());
   return action->second(request);
@@ -47,6 +50,11 @@ Command workload_command() {
       .options =
           {{.name = "plan", .value_name = "FILE", .help = "The workload.", .target = &arguments->plan},
            {.name = "mode", .value_name = "MODE", .help = "What to record.", .target = &arguments->mode},
+           {.name = "choosing",
+            .value_name = "HOW",
+            .help = "Whether functions are chosen automatically.",
+            .target = &arguments->choosing,
+            .choices = {"no", "implied", "asked"}},
            {.name = "runs",
             .value_name = "N",
             .help = "How many runs make a baseline or a check.",
@@ -55,7 +63,7 @@ Command workload_command() {
             .value_name = "DIR",
             .help = "What a check compares with, in place of the workload's baseline.",
             .target = &arguments->request.bases}},
-      .operands = {.usage = "run|view|diff|baseline|check [-- CHECK_OPTION...]",
+      .operands = {.usage = "run|view|diff|baseline|check|choose [-- CHECK_OPTION...]",
                    .target = &arguments->operands,
                    .at_least = 1},
       .examples = {{"What pprof-mem runs",

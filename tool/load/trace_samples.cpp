@@ -8,10 +8,12 @@
 #include "run/modes.hpp"
 
 namespace pprofkit::load {
+namespace {
 
-profile::Profile samples_of(const trace::Trace& trace) {
+profile::Profile profile_of_events(const trace::Trace& trace, trace::EventKind kind) {
+  const bool is_wait = kind == trace::EventKind::wait;
   profile::Profile profile;
-  profile.sample_types = run::sample_types_of(run::Mode::cpu);
+  profile.sample_types = run::sample_types_of(is_wait ? run::Mode::wall : run::Mode::cpu);
   profile.period_type = profile.sample_types[1];
   profile.duration_nanos = trace.span.end - trace.span.begin;
   profile::Builder builder(profile);
@@ -28,7 +30,7 @@ profile::Profile samples_of(const trace::Trace& trace) {
     }
   }
   for (const trace::Event& event : trace.events) {
-    if (event.kind != trace::EventKind::cpu_sample) {
+    if (event.kind != kind) {
       continue;
     }
     const trace::ThreadInfo& thread = trace.threads[event.thread].info;
@@ -36,16 +38,30 @@ profile::Profile samples_of(const trace::Trace& trace) {
     for (const auto& [key, value] : trace.label_sets[event.labels]) {
       texts[key] = value;
     }
+    if (is_wait) {
+      texts["wait"] = trace.names[event.name].text;
+    }
     std::vector<profile::Label> labels;
     labels.reserve(texts.size());
     for (const auto& [key, value] : texts) {
       labels.push_back(builder.text_label(key, value));
     }
-    builder.add_sample(stacks[event.id], std::array<std::int64_t, 2>{1, event.value},
+    builder.add_sample(stacks[event.id],
+                       std::array<std::int64_t, 2>{1, is_wait ? event.duration : event.value},
                        builder.add_labels(labels));
   }
   validate(profile);
   return profile;
+}
+
+}  // namespace
+
+profile::Profile samples_of(const trace::Trace& trace) {
+  return profile_of_events(trace, trace::EventKind::cpu_sample);
+}
+
+profile::Profile waits_of(const trace::Trace& trace) {
+  return profile_of_events(trace, trace::EventKind::wait);
 }
 
 }  // namespace pprofkit::load

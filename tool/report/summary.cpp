@@ -93,15 +93,6 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
   }
 }
 
-std::string cmake_quote(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    quoted += c == '"' || c == '\\' || c == '$' ? "\\" : "";
-    quoted += c;
-  }
-  return quoted + "\"";
-}
-
 void print_throttled(const Run& run, std::ostream& out) {
   std::set<std::string> patterns;
   for (const Probe& probe : run.probes) {
@@ -137,6 +128,15 @@ void print_skipped(const Run& run, std::ostream& out) {
 }
 
 }  // namespace
+
+std::string cmake_quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    quoted += c == '"' || c == '\\' || c == '$' ? "\\" : "";
+    quoted += c;
+  }
+  return quoted + "\"";
+}
 
 void print_summary(const Run& run, std::ostream& out, const std::vector<analysis::ScopeTimes>& scopes) {
   std::vector<Fact> facts = run.facts;

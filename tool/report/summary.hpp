@@ -15,6 +15,9 @@ namespace pprofkit::report {
 void print_summary(const run::Run& run, std::ostream& out,
                    const std::vector<analysis::ScopeTimes>& scopes = {});
 
+// As an argument to paste into profiling_add.
+std::string cmake_quote(std::string_view text);
+
 inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
 
 // Each is sorted by cost, and says how many rows it leaves out.

@@ -74,6 +74,16 @@ bool record_and_keep(const Request& request, Outcome& outcome) {
   return true;
 }
 
+// A run is not lost for want of a choice.
+std::string choose_from_run(const Request& request) {
+  try {
+    return update_choice(request.plan, request.choosing, request.mode, run_folder(request));
+  } catch (const Error& error) {
+    base::print_warning(std::string("no functions could be chosen from this run: ") + error.what());
+    return "";
+  }
+}
+
 int record_and_summarize(const Request& request) {
   const WorkloadLock lock(request.plan.results_dir, request.plan.name);
   Outcome outcome;
@@ -82,6 +92,7 @@ int record_and_summarize(const Request& request) {
     if (const fs::path page = run_folder(request).page_file(); fs::exists(page)) {
       std::cout << base::styled(std::cout, base::Style::bold, "Page   ") << page.string() << '\n';
     }
+    std::cout << choose_from_run(request);
   }
   return status_of(outcome);
 }
@@ -177,7 +188,9 @@ int diff_action(const Request& request) {
 
   if (!last_run_is_current(request, bases) || (bases.empty() && !folder.previous().holds_run())) {
     Outcome outcome;
-    record_and_keep(request, outcome);
+    if (record_and_keep(request, outcome)) {
+      std::cout << choose_from_run(request);
+    }
     if (outcome.status != 0) {
       return status_of(outcome);
     }
@@ -203,6 +216,21 @@ int diff_action(const Request& request) {
 int baseline_action(const Request& request) {
   const WorkloadLock lock(request.plan.results_dir, request.plan.name);
   return save_baseline(request);
+}
+
+int choose_action(const Request& request) {
+  const WorkloadLock lock(request.plan.results_dir, request.plan.name);
+  if (fs::exists(choice_file(request.plan))) {
+    return 0;
+  }
+  base::print_note("FUNCTIONS auto has no profile to choose from, so the workload first runs in cpu mode");
+  Outcome outcome;
+  if (!record_and_keep(request, outcome)) {
+    return status_of(outcome);
+  }
+  // A program that fails is still traced, and its failure is reported then.
+  choose_from_run(request);
+  return 0;
 }
 
 int check_action(const Request& request) {

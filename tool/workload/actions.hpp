@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "run/run.hpp"
+#include "workload/choice.hpp"
 #include "workload/plan.hpp"
 
 // What the CMake module's targets and tests do once the twin is built. Each returns the exit status.
@@ -13,6 +14,7 @@ namespace pprofkit::workload {
 struct Request {
   Plan plan;
   run::Mode mode = run::Mode::cpu;
+  Choosing choosing = Choosing::no;
   int runs = 3;
   std::vector<std::filesystem::path> bases;  // For check, in place of the workload's baseline.
   std::vector<std::string> check_arguments;
@@ -23,5 +25,6 @@ int view_action(const Request& request);      // pprof-viz-<mode>
 int diff_action(const Request& request);      // pprof-diff-<mode>
 int baseline_action(const Request& request);  // pprof-baseline-<mode>
 int check_action(const Request& request);     // profiling_add_test
+int choose_action(const Request& request);    // Before a trace with FUNCTIONS auto
 
 }  // namespace pprofkit::workload

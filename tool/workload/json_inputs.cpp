@@ -1,5 +1,6 @@
 #include "workload/json_inputs.hpp"
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 
@@ -23,7 +24,7 @@ auto identity_of(const run::Probe& probe) {
   return std::tuple(probe.kind, probe.name, probe.key, probe.file, probe.line);
 }
 
-void add_idle_probes(const json& listed, std::vector<run::Probe>& probes) {
+void add_idle_probes(const json& listed, bool is_trace, std::vector<run::Probe>& probes) {
   std::set<decltype(identity_of({}))> known;
   for (const run::Probe& probe : probes) {
     known.insert(identity_of(probe));
@@ -34,7 +35,7 @@ void add_idle_probes(const json& listed, std::vector<run::Probe>& probes) {
                            .key = entry.at("key"),
                            .file = entry.at("file"),
                            .line = entry.at("line")};
-    if (known.insert(identity_of(probe)).second) {
+    if ((is_trace || !entry.contains("automatic")) && known.insert(identity_of(probe)).second) {
       probes.push_back(probe);
     }
   }
@@ -63,10 +64,27 @@ std::vector<ListedTest> parse_test_list(std::string_view text) {
   }
 }
 
+ListedScopes read_listed_scopes(const std::filesystem::path& report) {
+  try {
+    const json found = json::parse(read_file(report));
+    ListedScopes scopes;
+    for (const json& entry : found.at("probes")) {
+      if (entry.contains("automatic")) {
+        scopes.automatic[entry.at("name")] = entry.at("automatic");
+      } else {
+        scopes.has_named |= entry.at("kind") == "scope";
+      }
+    }
+    return scopes;
+  } catch (const json::exception& error) {
+    throw Error("cannot read " + report.string() + ": " + error.what());
+  }
+}
+
 void add_instrumenter_report(const std::filesystem::path& report, run::Run& run) {
   try {
     const json found = json::parse(read_file(report));
-    add_idle_probes(found.at("probes"), run.probes);
+    add_idle_probes(found.at("probes"), std::ranges::count(run.modes, run::Mode::trace) > 0, run.probes);
     for (const json& entry : found.at("skipped")) {
       run.skipped.push_back({.name = entry.at("name"),
                              .file = entry.at("file"),

@@ -20,6 +20,14 @@ struct ListedTest {
 // From the output of `ctest --show-only=json-v1`.
 std::vector<ListedTest> parse_test_list(std::string_view json);
 
+struct ListedScopes {
+  std::map<std::string, std::string> automatic;  // For each function's name, the pattern that chose it.
+  bool has_named = false;                        // The user chose some.
+};
+
+// From the report of `pprofkit-instrument gather`.
+ListedScopes read_listed_scopes(const std::filesystem::path& report);
+
 // Adds what only the instrumenter knows, from the report of `pprofkit-instrument gather`: the probes that
 // never fired, the skipped functions and its warnings.
 void add_instrumenter_report(const std::filesystem::path& report, run::Run& run);

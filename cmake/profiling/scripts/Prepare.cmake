@@ -1,9 +1,10 @@
 # cmake -DSETTINGS=<file> -DWORKLOAD=<name> -DCONFIG=<the normal build's type> -P Prepare.cmake: brings the twin up to
-# date for one workload.
+# date for one workload. Choice.cmake reads -DMODE and -DCHOOSING, if they are given.
 
 cmake_minimum_required(VERSION 3.24...4.1)
 include("${CMAKE_CURRENT_LIST_DIR}/BuildPart.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Caveats.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Choice.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ConfigureTwin.cmake")
 include("${SETTINGS}")
 
@@ -22,6 +23,8 @@ endfunction()
 function(write_selection)
   file(READ "${work_dir}/roots.json" roots)
   file(READ "${settings_dir}/selection.json" workloads)
+  take_up_choice()
+  add_choices(workloads)
   _profiling_write("${work_dir}/selection.json"
     "{\n  \"version\": 1,\n  \"roots\": ${roots},\n  \"workloads\": ${workloads}\n}\n")
 endfunction()

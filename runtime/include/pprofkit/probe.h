@@ -10,14 +10,16 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 enum pprofkit_probe_kind {
-  PPROFKIT_PROBE_SCOPE = 0, /* a slice, and the label scope=<name> */
-  PPROFKIT_PROBE_LABEL = 1, /* the label <key>=<a value given on entry> */
-  PPROFKIT_PROBE_TASK = 2,  /* a task called <name> */
-  PPROFKIT_PROBE_DURING = 3 /* recording is on while any such probe is open */
+  PPROFKIT_PROBE_SCOPE = 0,  /* a slice, and the label scope=<name> */
+  PPROFKIT_PROBE_LABEL = 1,  /* the label <key>=<a value given on entry> */
+  PPROFKIT_PROBE_TASK = 2,   /* a task called <name> */
+  PPROFKIT_PROBE_DURING = 3, /* recording is on while any such probe is open */
+  PPROFKIT_PROBE_MAIN = 4    /* a slice alone */
 };
 
 /* One writable object of static lifetime for each insertion. Probes that agree in kind, name, key, file and
- * line are reported as one. */
+ * line are reported as one. A workload that ends in "/trace" enables the probe only while a trace is
+ * recorded. */
 struct pprofkit_probe {
   const char* name;      /* the function's qualified name */
   const char* key;       /* for a label; otherwise "" */
@@ -59,6 +61,9 @@ void pprofkit_probe_leave(struct pprofkit_guard* guard) __attribute__((__nothrow
  * ("" for all probes) and `during` (start paused) apply unless PPROFKIT_WORKLOAD is set. Later calls do
  * nothing. */
 void pprofkit_main_enter(const char* workload, int during) __attribute__((__nothrow__));
+
+/* Begins the slice of a main that has no probe. It ends with the thread. */
+void pprofkit_main_slice(void) __attribute__((__nothrow__));
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -34,14 +34,26 @@ void store(pprofkit_probe& probe, ProbeState part, unsigned value) {
   __atomic_store_n(&probe.state[part], value, __ATOMIC_RELEASE);
 }
 
-bool lists_workload(const char* list, const char* workload) {
-  const std::size_t size = std::strlen(workload);
-  if (*list == '\0' || size == 0) {
-    return true;
+std::atomic<bool> wrapper_began_main;
+
+// An empty name, on either side, stands for every workload.
+bool names_this_run(const char* item, std::size_t size, const shared::Settings& settings) {
+  constexpr char suffix[] = "/trace";
+  constexpr std::size_t suffix_size = sizeof suffix - 1;
+  if (size >= suffix_size && std::memcmp(item + size - suffix_size, suffix, suffix_size) == 0) {
+    if (!settings.trace) {
+      return false;
+    }
+    size -= suffix_size;
   }
+  const std::size_t wanted = std::strlen(settings.workload);
+  return size == 0 || wanted == 0 || (size == wanted && std::memcmp(item, settings.workload, size) == 0);
+}
+
+bool lists_this_run(const char* list, const shared::Settings& settings) {
   for (const char* item = list;; ++item) {
     const char* end = strchrnul(item, ';');
-    if (static_cast<std::size_t>(end - item) == size && std::memcmp(item, workload, size) == 0) {
+    if (names_this_run(item, static_cast<std::size_t>(end - item), settings)) {
       return true;
     }
     if (*end == '\0') {
@@ -55,8 +67,8 @@ __attribute__((noinline)) bool decide(pprofkit_probe& probe) {
   if (local.busy.load(relaxed)) {
     return false;
   }
-  const shared::Site site{static_cast<shared::SiteKind>(probe.kind),
-                          intern(Text::of(probe.name), probe_names),
+  const int kind = probe.kind == PPROFKIT_PROBE_MAIN ? PPROFKIT_PROBE_SCOPE : probe.kind;
+  const shared::Site site{static_cast<shared::SiteKind>(kind), intern(Text::of(probe.name), probe_names),
                           *probe.key != '\0' ? intern(Text::of(probe.key), key_names) : 0,
                           intern(Text::of(probe.file), probe_names), probe.line};
   store(probe, probe_name, site.name);
@@ -67,7 +79,7 @@ __attribute__((noinline)) bool decide(pprofkit_probe& probe) {
   if (arena == nullptr) {
     return false;
   }
-  const bool enabled = lists_workload(probe.workloads, arena->settings.workload);
+  const bool enabled = lists_this_run(probe.workloads, arena->settings);
   store(probe, probe_verdict, current_serial() * 2 + (enabled ? 1 : 0));
   return enabled;
 }
@@ -86,6 +98,17 @@ inline Thread* thread_for(pprofkit_probe& probe) {
 void count_probe_hit(Thread& thread, const pprofkit_probe& probe) {
   const Busy busy;
   count_hit(current_arena(), thread, load(probe, probe_site));
+}
+
+// It ends as a scope does, which then puts back the label that it found.
+void enter_main(Guard& guard, Thread& thread, const pprofkit_probe& probe) {
+  guard.kind = PPROFKIT_PROBE_SCOPE;
+  guard.earlier.value = thread.labels.items[scope_position].value;
+  guard.slice.site = 0;
+  // The wrapper cannot see the probe of a main in a shared library.
+  if (!wrapper_began_main.load(relaxed)) {
+    begin_slice(guard.slice, thread, load(probe, probe_site));
+  }
 }
 
 void enter_label(pprofkit_guard* handle, pprofkit_probe& probe, Text value) {
@@ -120,6 +143,10 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter(pprofkit_guar
     begin_slice(guard.slice, *thread, load(*probe, probe_site));
     return;
   }
+  if (probe->kind == PPROFKIT_PROBE_MAIN) {
+    enter_main(guard, *thread, *probe);
+    return;
+  }
   if (probe->kind == PPROFKIT_PROBE_TASK) {
     guard.task_serial = begin_task(*thread, load(*probe, probe_name));
   } else if (probe->kind == PPROFKIT_PROBE_DURING) {
@@ -128,6 +155,13 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter(pprofkit_guar
     guard.thread = nullptr;
   }
   count_probe_hit(*thread, *probe);
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_main_slice() {
+  static constinit pprofkit_probe probe{"main", "", "", "/trace", 0, PPROFKIT_PROBE_MAIN, {}};
+  pprofkit_guard guard;
+  pprofkit_probe_enter(&guard, &probe);
+  wrapper_began_main.store(true, relaxed);
 }
 
 PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter_text(pprofkit_guard* guard,

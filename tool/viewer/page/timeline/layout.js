@@ -104,7 +104,9 @@ function addThreadRows({ model, state }, group, thread, samples, mostLanes) {
     addRow(group, { kind: "slices", title: depth === 0 ? "scopes" : "", lane, thread, height: laneHeight });
   });
   const isExpanded = mostLanes === Infinity;
-  const needsSamples = slices.length === 0 && (samples.length > fewSamples || group.rows.length === 1);
+  // Every instrumented program has the slice main, which says nothing of what the thread did.
+  const hasScopes = slices.some((lane) => lane.name.some((name) => model.strings[name] !== "main"));
+  const needsSamples = !hasScopes && (samples.length > fewSamples || group.rows.length === 1 + slices.length);
   if (model.data.traceSamples && samples.length > 0 && (isExpanded || needsSamples)) {
     const stacks = isExpanded && !state.own ? model.stacks : model.ownStacks;
     sampleLanes(
