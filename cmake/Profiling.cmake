@@ -28,7 +28,7 @@ the first:
                   [FUNCTIONS <pattern>...] [EXCLUDE <pattern>...] [TASKS <pattern>...] [DURING <pattern>...]
                   [LABEL <pattern> <key> <expression>]...
                   [LOAD <command>...] [READY_PORT <port>] [READY_TIMEOUT <seconds>] [DURATION <seconds>]
-                  [RECORD_ARGS <arg>...] [BASELINE <dir>])
+                  [RECORD_ARGS <arg>...] [BASELINE <dir>] [ENGINE pprofkit|gperftools])
 
   The variable ``PROFILING_<KEYWORD>`` replaces that keyword of the first workload, and ``PROFILING_TARGET``
   chooses the program.

@@ -10,6 +10,7 @@ set(hook_sources
   src/core/next.cpp
   src/cpu/cpu_timer.cpp
   src/cpu/sampling_signal.cpp
+  src/gperftools/engine.cpp
   src/heap/malloc_hooks.cpp
   src/heap/new_hooks.cpp
   src/interpose/memory_lock_hook.cpp

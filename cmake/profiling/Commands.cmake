@@ -1,7 +1,7 @@
 # The public commands. A workload is a number; its keywords are global properties that hold encoded lists.
 
 function(_profiling_keywords)
-  set(single_keywords NAME WORKING_DIRECTORY INPUT_FILE TEST READY_PORT READY_TIMEOUT DURATION BASELINE
+  set(single_keywords NAME WORKING_DIRECTORY INPUT_FILE TEST READY_PORT READY_TIMEOUT DURATION BASELINE ENGINE
       PARENT_SCOPE)
   set(list_keywords ARGS ENVIRONMENT DEPENDS FUNCTIONS EXCLUDE LABEL TASKS DURING LOAD RECORD_ARGS PARENT_SCOPE)
 endfunction()

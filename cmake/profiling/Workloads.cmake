@@ -102,7 +102,8 @@ function(_profiling_apply_variables workload)
 endfunction()
 
 function(_profiling_check_workload workload)
-  foreach(key IN ITEMS ORIGIN TARGET NAME TEST LABEL ENVIRONMENT DEPENDS READY_PORT READY_TIMEOUT DURATION)
+  foreach(key IN ITEMS ORIGIN TARGET NAME TEST LABEL TASKS ENGINE ENVIRONMENT DEPENDS READY_PORT READY_TIMEOUT
+                       DURATION)
     _profiling_get(its_${key} ${workload} ${key})
   endforeach()
 
@@ -122,6 +123,15 @@ function(_profiling_check_workload workload)
     message(FATAL_ERROR "${its_ORIGIN}: LABEL takes three values (a function, a key and an expression), but "
                         "has ${count}. Quote an expression that holds spaces or parentheses.")
   endif()
+  if(NOT its_ENGINE MATCHES "^(pprofkit|gperftools)?$")
+    message(FATAL_ERROR "${its_ORIGIN}: ENGINE is \"${its_ENGINE}\", but must be pprofkit or gperftools.")
+  endif()
+  foreach(key IN ITEMS LABEL TASKS)
+    if(its_ENGINE STREQUAL "gperftools" AND NOT its_${key} STREQUAL "")
+      message(FATAL_ERROR "${its_ORIGIN}: ${key} cannot be used with ENGINE gperftools, which has no labels or "
+                          "tasks. Remove one of the two, or add a second workload for gperftools.")
+    endif()
+  endforeach()
   foreach(entry IN LISTS its_ENVIRONMENT)
     if(NOT entry MATCHES "^[^=]+=")
       message(FATAL_ERROR "${its_ORIGIN}: ENVIRONMENT has \"${entry}\", which is not of the form NAME=value.")

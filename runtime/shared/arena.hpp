@@ -64,10 +64,18 @@ enum class Drop : std::uint8_t {
   processes,
   heap_not_seen,
   pool_shrunk,
+  gperftools_in_use,
+  gperftools_calls_skipped,
+  gperftools_without_labels,
   count
 };
 
 inline constexpr std::uint32_t adaptive_heap_interval = UINT32_MAX;
+
+// Which of gperftools' profilers records, in place of the runtime's samplers.
+enum class Gperftools : std::uint8_t { none, cpu, heap };
+inline constexpr const char* gperftools_cpu_library = "libprofiler.so.0";
+inline constexpr const char* gperftools_heap_library = "libtcmalloc.so.4";
 
 struct Settings {
   std::int64_t cpu_period_ns;   // 0 when the CPU is not sampled.
@@ -83,6 +91,8 @@ struct Settings {
   bool watch_tasks;
   bool use_cycle_counter;
   char workload[256];
+  Gperftools gperftools;
+  char gperftools_folder[900];  // gperftools has 1000 bytes for a file's path.
 };
 
 struct alignas(64) Chunk {
@@ -136,6 +146,8 @@ struct ProcessSlot {
   std::atomic<std::int64_t> cpu_at_end_ns;
   std::uint64_t start_ticks;
   std::atomic<std::uint64_t> end_ticks;  // Both stay 0 if it is killed or runs another program.
+  std::atomic<bool> gperftools_unfinished;
+  std::atomic<std::int64_t> gperftools_paused_periods;  // Of CPU time, outside every DURING function.
   CellPages<StateCell> states;
   char name[16];
   char executable[1024];

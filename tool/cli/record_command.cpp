@@ -55,6 +55,20 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .help = "The folder for the files. Default: the current one.",
        .environment = "PPROFKIT_OUTPUT",
        .target = &options.output},
+      {.name = "engine",
+       .value_name = "NAME",
+       .help =
+           "What takes the samples: pprofkit, the default, or gperftools, which has only the modes cpu and "
+           "mem, and no labels.",
+       .environment = "PPROFKIT_ENGINE",
+       .target =
+           [&](const std::string& text) {
+             options.gperftools = text == "gperftools";
+             if (!options.gperftools && text != "pprofkit") {
+               throw Error("expected pprofkit or gperftools, not '" + text + "'");
+             }
+           },
+       .choices = {"pprofkit", "gperftools"}},
       {.name = "frequency",
        .value_name = "HZ",
        .help = "Samples a second, at most the kernel's tick rate. Default: 250.",
@@ -145,6 +159,11 @@ int run_record(const RecordArguments& arguments) {
     options.max_trace_bytes = INT64_MAX;
   }
   const exports::ServiceOptions& services = arguments.services;
+  if (options.gperftools && services.any()) {
+    throw Error(
+        "the gperftools engine has a profile only when a process ends, so it cannot serve --listen, --every "
+        "or --push. Use the default engine.");
+  }
   if (options.modes.empty() && services.any()) {
     options.modes = {run::Mode::cpu, run::Mode::mem};
   }

@@ -15,6 +15,7 @@
 #include "base/format.hpp"
 #include "base/process.hpp"
 #include "doctor/packages.hpp"
+#include "record/gperftools.hpp"
 #include "run/folder.hpp"
 
 namespace pprofkit::doctor {
@@ -118,6 +119,16 @@ Finding browser() {
                      {"xdg-utils", "xdg-utils", "xdg-utils"});
 }
 
+Finding gperftools() {
+  if (record::gperftools_is_installed()) {
+    return {.subject = "gperftools", .detail = "installed"};
+  }
+  return {.subject = "gperftools",
+          .required = false,
+          .detail = "not installed, so there is only the default engine",
+          .fix = install_command({"google-perftools", "gperftools-libs", "gperftools"})};
+}
+
 Finding perf_events() {
   perf_event_attr attributes{};
   attributes.size = sizeof attributes;
@@ -166,6 +177,7 @@ std::vector<Finding> examine() {
       any_program({"Graphviz", false, "no dot, so there are no call graphs as SVG, PNG or PDF"}, {"dot"},
                   {"graphviz", "graphviz", "graphviz"}),
       browser(),
+      gperftools(),
       perf_events(),
       blocked_stacks(),
   };

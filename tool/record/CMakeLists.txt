@@ -6,6 +6,7 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 add_library(pprofkit_record STATIC
   arena/arena_reader.cpp
+  arena/gperftools_reader.cpp
   arena/module_map.cpp
   arena/process_reader.cpp
   arena/shared_arena.cpp
@@ -21,6 +22,7 @@ add_library(pprofkit_record STATIC
   collect/trace_buffer.cpp
   collect/trace_output.cpp
   collect/wall_collector.cpp
+  gperftools.cpp
   options.cpp
   output/checkpoints.cpp
   output/output.cpp

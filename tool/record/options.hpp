@@ -19,6 +19,7 @@ struct Options {
   int started_by = 0;
 
   std::vector<run::Mode> modes;  // Empty for the default.
+  bool gperftools = false;       // The engine.
   std::filesystem::path output = ".";
   int frequency_hz = 250;
   int signal = SIGURG;
@@ -37,6 +38,7 @@ struct Options {
   std::vector<std::string> project_roots;
   bool quiet = false;
 
+  std::int64_t period_ns() const { return 1'000'000'000 / frequency_hz; }
   bool has(run::Mode mode) const { return std::ranges::find(modes, mode) != modes.end(); }
 };
 

@@ -52,6 +52,9 @@ std::string describe_run(const Run& run) {
   if (run.processes.size() > 1) {
     text += " in " + counted(static_cast<std::int64_t>(run.processes.size()), "process");
   }
+  if (run.engine != Run().engine) {
+    text += ", recorded by " + printable(run.engine);
+  }
   if (run.exit_signal) {
     text += fmt::format(", ended by signal {}", *run.exit_signal);
   } else if (run.exit_code.value_or(0) != 0) {
@@ -77,10 +80,11 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
     const std::string error = is_partial || totals.allocated_bytes_error == 0
                                   ? ""
                                   : " +/- " + format_bytes(totals.allocated_bytes_error);
+    const std::string peak = run.engine == "gperftools" ? "" : "; peak " + format_bytes(totals.peak_bytes);
     print_line(out, "Heap",
-               fmt::format("{}{}{} allocated in {}; peak {}", is_partial ? "at least " : "",
+               fmt::format("{}{}{} allocated in {}{}", is_partial ? "at least " : "",
                            format_bytes(totals.allocated_bytes), error,
-                           counted(totals.allocated_objects, "object"), format_bytes(totals.peak_bytes)));
+                           counted(totals.allocated_objects, "object"), peak));
     print_facts(facts, "mem", out);
   }
   if (has_mode(run, Mode::wall)) {

@@ -112,6 +112,24 @@ inline constexpr FactKind fact_kinds[] = {
      "the trace ends early: {detail}. Free some space, or keep only the last seconds with --flight-recorder.",
      {}, "the trace is lost"},
 
+    {"gperftools_unfinished", "total", "cpu mem",
+     "gperftools did not finish the profile of {detail}, so some or all of it is missing. It cannot if a process "
+     "crashes, is killed, calls exec or changes its user. The default engine can."},
+    {"gperftools_in_use", "total", "cpu mem",
+     "{detail} was not recorded, because it starts gperftools' profiler itself. Use the default engine, or give "
+     "the program's own files to pprofkit report."},
+    {"gperftools_cpu_unseen", "total", "cpu",
+     "gperftools has no samples for {duration} of the CPU of {detail}. It misses very short threads, the time "
+     "before an exec, and programs that block or handle its signal or close its file. Try the default engine."},
+    {"gperftools_calls_skipped", "total", "mem",
+     "calls of DURING functions not recorded: {count}. gperftools' heap profiler is started at most 1,000 times "
+     "in a process. Choose a function that is called less often, or use the default engine."},
+    {"gperftools_stacks_dropped", "shares", "mem",
+     "{bytes} of allocations have only [truncated] for a stack, because gperftools writes at most 1 MB of "
+     "stacks. The default engine keeps them."},
+    {"gperftools_without_labels", "detail", "cpu mem",
+     "the program sets labels, but gperftools' samples have none. The default engine records them."},
+
     {"intervals_not_written", "total", "intervals",
      "the interval files have a gap of {duration} from {detail}, where they could not be written."},
 };

@@ -116,6 +116,7 @@ void members(auto& visit, Is<Run> auto& value) {
   visit("source_roots", value.source_roots);
   visit("project_roots", value.project_roots);
   visit("modes", value.modes);
+  visit("engine", value.engine);
   visit("frequency_hz", value.frequency_hz);
   visit("start_unix_ns", value.start_unix_ns);
   visit("start_ns", value.start_ns);

@@ -108,6 +108,7 @@ Plan read_plan(const std::filesystem::path& file) {
   plan.ready_timeout = entries.seconds("ready_timeout");
   plan.duration = entries.seconds("duration");
   plan.during = entries.integer("during") == 1;
+  plan.engine = entries.one("engine");
   plan.record_args = entries.all("record_args");
   plan.source_dir = entries.required("source_dir");
   plan.build_dir = entries.required("build_dir");

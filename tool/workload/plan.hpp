@@ -25,6 +25,7 @@ struct Plan {
   std::optional<std::chrono::nanoseconds> ready_timeout;
   std::optional<std::chrono::nanoseconds> duration;
   bool during = false;
+  std::string engine;  // Empty for the default.
   std::vector<std::string> record_args;
 
   std::filesystem::path source_dir;  // Of the CMakeLists.txt that describes the workload.

@@ -28,6 +28,9 @@ base::Command recorder_command(const Plan& plan, run::Mode mode, const fs::path&
   if (plan.during) {
     words.emplace_back("--during");
   }
+  if (!plan.engine.empty()) {
+    words.insert(words.end(), {"--engine", plan.engine});
+  }
   // Otherwise the time counts from when the program is ready, which the supervisor knows.
   if (plan.duration && plan.load.empty() && !plan.ready_port) {
     words.insert(words.end(), {"--duration", fmt::format("{}ns", plan.duration->count())});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "context/labels.hpp"
+#include "gperftools/engine.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -111,6 +112,7 @@ void set_open_during(Thread& thread, std::int32_t count) {
   context_of(thread).open_during = count;
   if (shared::Arena* arena = current_arena()) {
     add_open_during(*arena, change);
+    follow_during_with_gperftools();
   }
 }
 

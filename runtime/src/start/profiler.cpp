@@ -11,6 +11,7 @@
 #include "core/modules.hpp"
 #include "core/next.hpp"
 #include "core/session.hpp"
+#include "gperftools/engine.hpp"
 #include "heap/allocator.hpp"
 #include "start/recorder_launch.hpp"
 #include "start/recording.hpp"
@@ -139,6 +140,7 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_main_enter(const char* wo
 }
 
 PPROFKIT_EXPORT void _exit(int status) {
+  finish_gperftools_before_exit(status);
   note_sudden_exit();
   next_exit.call(status);
   __builtin_unreachable();

@@ -15,6 +15,7 @@
 #include "core/session.hpp"
 #include "core/texts.hpp"
 #include "cpu/cpu_sampler.hpp"
+#include "gperftools/engine.hpp"
 #include "heap/allocator.hpp"
 #include "start/threads.hpp"
 #include "unwind/walk.hpp"
@@ -221,9 +222,10 @@ bool join_recording(const char* address, Coverage coverage) {
   restart_states(*thread);
   announce_loaded_files();
   note_if_shrunk(*arena);
-  if (arena->settings.heap && !heap_is_seen()) {
+  if ((arena->settings.heap || arena->settings.gperftools == shared::Gperftools::heap) && !heap_is_seen()) {
     send_note(shared::Drop::heap_not_seen);
   }
+  start_gperftools(*arena);
   shared::ring_doorbell(*arena);
   return true;
 }
@@ -235,6 +237,7 @@ void leave_recording(Leaving leaving, bool wait_for_files) {
     return;
   }
   const KeepErrno keep_errno;
+  finish_gperftools();
   recorder_is_listening(*arena);
   end_process(*arena);
   mapped_arena = nullptr;

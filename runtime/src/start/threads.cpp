@@ -7,6 +7,7 @@
 #include "core/modules.hpp"
 #include "cpu/cpu_sampler.hpp"
 #include "cpu/sampling_signal.hpp"
+#include "gperftools/engine.hpp"
 #include "unwind/side_stack.hpp"
 
 namespace pprofkit::runtime {
@@ -118,6 +119,7 @@ void begin_thread(Thread& thread) {
   thread.tid = gettid();
   local.next_heap_sample.store(0, relaxed);
   follow_own_mask(&cpu_timer_of(thread));
+  add_thread_to_gperftools();
 
   const Lock registry(registry_mutex);
   link_thread(thread);

@@ -161,7 +161,9 @@ void ProcessReader::add_cells(SiteTable& sites) const {
 
 void ProcessReader::finish() {
   reading_.collectors.tell(&Collector::memory_freed, *this);
-  reading_.collectors.tell(&Collector::process_ended, *this, cpu_ns());
+  reading_.gperftools.read(*this, slot_);
+  const std::int64_t paused_ns = slot_.gperftools_paused_periods * reading_.books.options.period_ns();
+  reading_.collectors.tell(&Collector::process_ended, *this, cpu_ns() - paused_ns);
   reading_.books.run.totals.process_cpu_ns += cpu_ns();
   if (!has_successor && !exit_time()) {
     reading_.books.crashed_process = fmt::format("{} (pid {})", latest_name, pid);

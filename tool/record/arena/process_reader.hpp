@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "record/arena/gperftools_reader.hpp"
 #include "record/arena/module_map.hpp"
 #include "record/arena/stream_reader.hpp"
 #include "record/collect/collector.hpp"
@@ -20,6 +21,7 @@ struct Reading {
   TickClock clock;
   std::function<ThreadReader*(std::uint32_t slot)> find_thread;
   ModuleMap modules{arena, books.catalog};
+  GperftoolsReader gperftools{books, collectors};
   std::uint64_t lives = 0;
 };
 

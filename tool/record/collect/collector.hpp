@@ -36,6 +36,9 @@ struct Sample {
   shared::SampleRecord record{};
 };
 
+// The objects and bytes that were allocated, and those still in use.
+using HeapTotals = std::array<std::int64_t, 4>;
+
 // What the readers and all the collectors of a recording share.
 struct Books {
   const Options& options;
@@ -59,6 +62,9 @@ class Collector {
   virtual void cpu_sample(const Thread&, const Sample&) {}
   virtual void allocation(const Thread&, const Sample&) {}
   virtual void release(const Process&, std::uint64_t /*block*/, std::int64_t /*time*/) {}
+  // What gperftools has added up, told before its process ends.
+  virtual void counted_cpu(const Process&, Place, TimeSpent) {}
+  virtual void counted_heap(Place, const HeapTotals&) {}
   // The instance's labels are given apart.
   virtual void task(const Thread&, StringId /*name*/, const run::TaskInstance&, Labels) {}
   virtual void task_is_open(const Thread&, std::int64_t /*start_ns*/) {}
@@ -82,6 +88,13 @@ class Collector {
   virtual TimeTotals* time_totals() { return nullptr; }
 
  protected:
+  // Whether a fact already says why there may be no samples.
+  static bool explains_no_samples(const run::Run& run) {
+    return std::ranges::any_of(run.facts, [](const run::Fact& fact) {
+      return fact.key == "never_on" || (fact.key.starts_with("gperftools_") && fact.harm == "total");
+    });
+  }
+
   Books& books_;
 };
 

@@ -37,6 +37,11 @@ class CpuCollector : public Collector {
     trace(thread, sample);
   }
 
+  void counted_cpu(const Process& process, Place place, TimeSpent spent) override {
+    lives_[process.life].charged_ns += spent.ns;
+    totals_.add(place, spent);
+  }
+
   void thread_ended(const Thread& thread, Sample& end) override {
     if (auto waking = waking_.extract(&thread)) {
       share_equally(waking.mapped());
@@ -64,9 +69,14 @@ class CpuCollector : public Collector {
       }
     }
     if (!process.has_successor) {
-      const std::int64_t rest_ns = books_.settings.during ? 0 : cpu_ns - life.charged_ns;
-      charge_rest(process, rest_ns);
-      tell_if_notable(process, std::max(rest_ns, 0L) + life.without_stacks_ns, cpu_ns);
+      const std::int64_t rest_ns = std::max(cpu_ns - life.charged_ns, 0L);
+      // The rest may have been used outside the DURING functions.
+      const bool is_rest_known = !books_.settings.during;
+      if (is_rest_known) {
+        charge_rest(process, cpu_ns - life.charged_ns);
+      }
+      const bool is_rest_doubtful = is_rest_known || books_.options.gperftools;
+      tell_if_notable(process, (is_rest_doubtful ? rest_ns : 0) + life.without_stacks_ns, cpu_ns);
       lives_.erase(process.life);
     }
   }
@@ -83,7 +93,7 @@ class CpuCollector : public Collector {
     run.totals.cpu_samples = samples;
     // The kernel's count for a killed process is as last read, which may be before its last sample.
     run.totals.process_cpu_ns = std::max(run.totals.process_cpu_ns, ns);
-    if (!books_.options.has(run::Mode::cpu) || run::has_fact(run, "never_on")) {
+    if (!books_.options.has(run::Mode::cpu) || explains_no_samples(run)) {
       return;
     }
     const std::int64_t due = ns / totals_.period_ns;
@@ -144,9 +154,11 @@ class CpuCollector : public Collector {
   void tell_if_notable(const Process& process, std::int64_t unsampled_ns, std::int64_t cpu_ns) {
     if (unsampled_ns > notable_ns && unsampled_ns > cpu_ns / 10) {
       const bool was_replaced = process.latest_name != process.name;
-      run::add_fact(books_.run,
-                    was_replaced ? run::FactKey("program_not_recorded") : run::FactKey("cpu_without_stacks"),
-                    unsampled_ns, fmt::format("{} (pid {})", process.latest_name, process.pid));
+      const run::FactKey key = books_.options.gperftools ? run::FactKey("gperftools_cpu_unseen")
+                               : was_replaced            ? run::FactKey("program_not_recorded")
+                                                         : run::FactKey("cpu_without_stacks");
+      run::add_fact(books_.run, key, unsampled_ns,
+                    fmt::format("{} (pid {})", process.latest_name, process.pid));
     }
   }
 
@@ -167,7 +179,7 @@ class CpuCollector : public Collector {
                       .id = sample.place.stack});
   }
 
-  TimeTotals totals_{run::Mode::cpu, books_.settings.cpu_period_ns};
+  TimeTotals totals_{run::Mode::cpu, books_.options.period_ns()};
   std::unordered_map<const Thread*, Waking> waking_;
   std::unordered_map<std::uint64_t, Life> lives_;
 };

@@ -1,6 +1,8 @@
 #include <cmath>
 #include <utility>
 
+#include <pprofkit/profile/merge.hpp>
+
 #include "record/collect/allocator_frames.hpp"
 #include "record/collect/collector.hpp"
 #include "run/fact_kinds.hpp"
@@ -39,6 +41,13 @@ class HeapCollector : public Collector {
     }
   }
 
+  void counted_heap(Place place, const HeapTotals& totals) override {
+    Counts& counts = counts_[place];
+    counts.allocated.add({static_cast<double>(totals[0]), static_cast<double>(totals[1])}, 1);
+    counts.in_use.add({static_cast<double>(totals[2]), static_cast<double>(totals[3])}, 1);
+    samples_ += totals[0];
+  }
+
   // Its blocks still show as in use, which is what a leak is, but add to no later peak.
   void memory_freed(const Process& process) override {
     if (auto heap = heaps_.extract(&process)) {
@@ -63,13 +72,20 @@ class HeapCollector : public Collector {
     }
     run.totals.allocated_bytes_error = std::llround(std::sqrt(variance_));
     run.totals.heap_samples = samples_;
-    if (samples_ == 0 && books_.options.has(run::Mode::mem) && !run::has_fact(run, "never_on")) {
+    if (samples_ == 0 && books_.options.has(run::Mode::mem) && !explains_no_samples(run)) {
       run::add_fact(run, "no_heap_samples");
     }
   }
 
   Draft draft() const override {
     Draft draft{.polish = remove_allocator_frames};
+    if (books_.options.gperftools) {
+      // It does not follow the peak.
+      draft.polish = [](profile::Profile& profile) {
+        profile::select_columns(profile, std::array<std::size_t, 4>{0, 1, 2, 3});
+        remove_allocator_frames(profile);
+      };
+    }
     draft.profile.sample_types = run::sample_types_of(run::Mode::mem);
     draft.profile.default_sample_type = "alloc_space";
     draft.profile.period_type = {"space", "bytes"};

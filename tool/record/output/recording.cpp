@@ -3,10 +3,12 @@
 #include <condition_variable>
 #include <utility>
 
+#include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
 #include "base/environment.hpp"
 #include "base/terminal.hpp"
+#include "record/gperftools.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {
@@ -14,15 +16,14 @@ namespace {
 
 using run::Mode;
 
-constexpr std::int64_t ns_per_second = 1'000'000'000;
-
 // The timeline is drawn from CPU and heap samples too, and a running thread's wall time goes by its CPU
 // samples.
-shared::Settings settings_for(const Options& options, const TickClock& clock) {
+shared::Settings settings_for(const Options& options, const TickClock& clock,
+                              const std::filesystem::path& folder) {
   const bool trace = options.has(Mode::trace);
   const bool samples_cpu = options.has(Mode::cpu) || options.has(Mode::wall) || trace;
-  shared::Settings settings{.cpu_period_ns = samples_cpu ? ns_per_second / options.frequency_hz : 0,
-                            .tick_ns = std::min(kernel_tick_ns(), ns_per_second / options.frequency_hz),
+  shared::Settings settings{.cpu_period_ns = samples_cpu ? options.period_ns() : 0,
+                            .tick_ns = std::min(kernel_tick_ns(), options.period_ns()),
                             .signal = options.signal,
                             .heap_interval = static_cast<std::uint32_t>(
                                 options.heap_interval.value_or(shared::adaptive_heap_interval)),
@@ -35,6 +36,15 @@ shared::Settings settings_for(const Options& options, const TickClock& clock) {
                             .watch_tasks = options.slow_task.has_value(),
                             .use_cycle_counter = clock.uses_cycle_counter()};
   options.workload.copy(settings.workload, sizeof settings.workload - 1);
+  if (options.gperftools) {
+    settings.gperftools = settings.heap ? shared::Gperftools::heap : shared::Gperftools::cpu;
+    settings.cpu_period_ns = 0;
+    settings.heap = false;
+    const std::string files = gperftools_folder(folder);
+    if (files.copy(settings.gperftools_folder, sizeof settings.gperftools_folder - 1) < files.size()) {
+      throw Error("the path " + folder.string() + " is too long for gperftools. Choose another folder.");
+    }
+  }
   return settings;
 }
 
@@ -91,7 +101,7 @@ class Recording::OpenTraceWindow : public TraceWindow {
 
 Recording::Recording(Options options, const std::filesystem::path& folder)
     : options_(std::move(options)),
-      arena_(settings_for(options_, first_clock_)),
+      arena_(settings_for(options_, first_clock_, folder)),
       books_{.options = options_, .arena = *arena_, .folder = folder} {
   std::error_code ignored;
   books_.run = {.pprofkit_version = std::string(base::version()),
@@ -101,6 +111,7 @@ Recording::Recording(Options options, const std::filesystem::path& folder)
                 .source_roots = options_.source_roots,
                 .project_roots = options_.project_roots,
                 .modes = options_.modes,
+                .engine = options_.gperftools ? "gperftools" : "pprofkit",
                 .frequency_hz = options_.frequency_hz,
                 .start_unix_ns = start_unix_ns_,
                 .start_ns = start_ns_};
@@ -109,8 +120,8 @@ Recording::Recording(Options options, const std::filesystem::path& folder)
       collector_of_[mode] = collectors_.emplace_back(make(books_)).get();
     }
   };
-  collect(Mode::cpu, books_.settings.cpu_period_ns != 0, make_cpu_collector);
-  collect(Mode::mem, books_.settings.heap, make_heap_collector);
+  collect(Mode::cpu, books_.settings.cpu_period_ns != 0 || options_.has(Mode::cpu), make_cpu_collector);
+  collect(Mode::mem, books_.settings.heap || options_.has(Mode::mem), make_heap_collector);
   collect(Mode::wall, books_.settings.wall, make_wall_collector);
   collectors_.push_back(make_task_collector(books_));
   if (books_.settings.wall) {

@@ -17,6 +17,7 @@
 #include <pprofkit/profile/error.hpp>
 
 #include "base/environment.hpp"
+#include "record/gperftools.hpp"
 #include "shared/arena.hpp"
 
 namespace pprofkit::record {
@@ -39,16 +40,21 @@ std::string preload_path() {
   return library;
 }
 
-std::vector<std::string> program_environment(const std::string& session_address) {
+std::vector<std::string> program_environment(const Options& options, const std::string& session_address) {
   const auto prepended = [](const std::string& name, const std::string& first) {
     const std::optional<std::string> rest = base::environment_variable(name);
     return rest ? first + ":" + *rest : first;
   };
-  const std::map<std::string, std::string> ours{
+  const std::string preloads =
+      preload_path() + (options.gperftools ? ":" + gperftools_preloads(options) : "");
+  std::map<std::string, std::optional<std::string>> ours{
       {shared::session_variable, session_address},
-      {"LD_PRELOAD", prepended("LD_PRELOAD", preload_path())},
+      {"LD_PRELOAD", prepended("LD_PRELOAD", preloads)},
       // The runtime passes every call on to the sanitizer, so it may come first.
       {"ASAN_OPTIONS", prepended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
+  if (options.gperftools) {
+    ours.merge(gperftools_variables(options));
+  }
   std::vector<std::string> environment;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (!ours.contains({*variable, std::strcspn(*variable, "=")})) {
@@ -56,7 +62,9 @@ std::vector<std::string> program_environment(const std::string& session_address)
     }
   }
   for (const auto& [name, value] : ours) {
-    environment.push_back(fmt::format("{}={}", name, value));
+    if (value) {
+      environment.push_back(fmt::format("{}={}", name, *value));
+    }
   }
   return environment;
 }
@@ -91,8 +99,9 @@ bool is_statically_linked(const fs::path& program) {
 
 }  // namespace
 
-Child::Child(const std::vector<std::string>& command, const std::string& session_address) {
-  const std::vector<std::string> environment = program_environment(session_address);
+Child::Child(const Options& options, const std::string& session_address) {
+  const std::vector<std::string>& command = options.command;
+  const std::vector<std::string> environment = program_environment(options, session_address);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const int error = posix_spawnp(&pid_, command[0].c_str(), nullptr, nullptr, pointers_to(command).data(),
                                  pointers_to(environment).data());

@@ -4,7 +4,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
+
+#include "record/options.hpp"
 
 namespace pprofkit::record {
 
@@ -12,7 +13,7 @@ namespace pprofkit::record {
 class Child {
  public:
   // Throws Error if it cannot be started.
-  Child(const std::vector<std::string>& command, const std::string& session_address);
+  Child(const Options& options, const std::string& session_address);
 
   pid_t pid() const { return pid_; }
 

@@ -12,6 +12,7 @@
 #include <pprofkit/profile/error.hpp>
 
 #include "base/terminal.hpp"
+#include "record/gperftools.hpp"
 #include "record/output/checkpoints.hpp"
 #include "record/output/output.hpp"
 #include "record/output/snapshots.hpp"
@@ -87,7 +88,7 @@ class Recorder {
  private:
   void start() {
     if (options_.started_by == 0) {
-      child_.emplace(options_.command, recording_.address());
+      child_.emplace(options_, recording_.address());
       stopper_.emplace(options_, *child_, recording_);
       return;
     }
@@ -277,6 +278,9 @@ int record(Options options, const StartServices& start_services) {
     let_go_of_inherited_files();
   }
   const int lowered_from = complete(options);
+  if (options.gperftools) {
+    check_gperftools(options);
+  }
   Recorder recorder(options, start_services);
   if (lowered_from != 0) {
     recorder.recording().add_fact("frequency_lowered", options.frequency_hz, std::to_string(lowered_from));
