@@ -167,3 +167,27 @@ END
   build pprof-trace
   equal "$(hits 'Row::operator[]') $(hits 'main::(lambda#2)') $(hits get)" "1 1 1"
 }
+
+test_gperftools_records_the_whole_run_or_the_during_functions() {
+  project C <<'END'
+add_executable(app work.c)
+profiling_add(app ENGINE gperftools)
+profiling_add(app NAME burning ENGINE gperftools DURING burn)
+profiling_add(app NAME allocating ENGINE gperftools DURING allocate)
+END
+  configure
+  build pprof-viz-cpu pprof-viz-mem pprof-cpu-burning pprof-mem-burning pprof-mem-allocating
+  equal "$(run_field app/cpu .engine)" gperftools
+  holds -s build/pprof/app/mem/report.html
+  holds "$(run_field burning/cpu .totals.cpu_samples)" -gt 0
+  holds "$(run_field app/mem .totals.allocated_bytes)" -ge $((20 << 20))
+  equal "$(run_field allocating/mem .totals.allocated_bytes)" $((20 << 20))
+  equal "$(run_field burning/mem .totals.allocated_bytes)" 0
+  report app/cpu --text
+  says burn
+
+  build_fails pprof-trace
+  says "the gperftools engine has no trace mode"
+  fails cmake_here -DPROFILING_TASKS=burn
+  says "TASKS cannot be used with ENGINE gperftools"
+}

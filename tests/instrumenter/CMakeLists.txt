@@ -12,7 +12,7 @@ pprofkit_add_test(instrumenter_test
     project.cpp
     rebuild_test.cpp
     skim_test.cpp
-  LIBRARIES pprofkit_instrumenter pprofkit_run nlohmann_json::nlohmann_json
+  LIBRARIES pprofkit_trace pprofkit_instrumenter pprofkit_run nlohmann_json::nlohmann_json
   DEPENDS pprofkit pprofkit-instrument pprofkit_runtime pprofkit_prefix)
 target_compile_definitions(instrumenter_test PRIVATE
   "PPROFKIT_LLVM_VERSION_MAJOR=\"${PPROFKIT_LLVM_VERSION_MAJOR}\"")

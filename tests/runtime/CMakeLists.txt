@@ -3,8 +3,10 @@ add_subdirectory(subjects)
 pprofkit_add_test(runtime_test
   SOURCES
     cpu_test.cpp
+    gperftools_test.cpp
     heap_test.cpp
     label_test.cpp
+    limits_test.cpp
     linking_test.cpp
     losses_test.cpp
     meter_test.cpp

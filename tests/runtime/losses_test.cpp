@@ -14,16 +14,9 @@ namespace pprofkit::test {
 namespace {
 
 namespace fs = std::filesystem;
-using ::testing::Contains;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-std::vector<std::string> fact_keys(const run::Run& run) {
-  std::vector<std::string> keys(run.facts.size());
-  std::ranges::transform(run.facts, keys.begin(), &run::Fact::key);
-  return keys;
-}
 
 std::int64_t events_in(const fs::path& file, trace::EventKind kind) {
   return std::ranges::count(trace::read_trace(file).events, kind, &trace::Event::kind);
@@ -31,8 +24,8 @@ std::int64_t events_in(const fs::path& file, trace::EventKind kind) {
 
 TEST(Losses, FloodOfEventsCostsNoHeapSampleTaskOrState) {
   const Recorded run({"--mode", "mem,trace", "--heap-interval", "2000"}, {subject("burdens"), "flood"});
-  EXPECT_THAT(fact_keys(run.run()), Contains("timeline_events_dropped"));
-  EXPECT_THAT(fact_keys(run.run()), Not(Contains("heap_samples_dropped")));
+  EXPECT_TRUE(run.has_fact("timeline_events_dropped"));
+  EXPECT_FALSE(run.has_fact("heap_samples_dropped"));
   EXPECT_NEAR(run.sum("alloc_space"), 20 * megabyte, 4 * run.run().totals.allocated_bytes_error);
   EXPECT_EQ(run.run().tasks.at(0).count, 20'000);
   EXPECT_EQ(run.run().states.at(0).entries, 10'000);
@@ -51,7 +44,7 @@ TEST(Losses, HeapTotalSaysThatSamplesAreMissing) {
 TEST(Losses, RareStacksAreMergedInBoundedMemory) {
   const Recorded run({"--mode", "mem", "--heap-interval", "exact"},
                      {subject("burdens"), "stacks", "60000", "400"});
-  EXPECT_THAT(fact_keys(run.run()), Contains("stacks_merged"));
+  EXPECT_TRUE(run.has_fact("stacks_merged"));
   EXPECT_EQ(run.sum("alloc_space", {.under = "(anonymous namespace)::descend"}), 61 * megabyte);
   EXPECT_EQ(run.sum("alloc_space", {.under = "main"}), 61 * megabyte);
   EXPECT_GT(run.sum("alloc_space", {.under = "[rare stacks]"}), 30 * megabyte);
@@ -99,7 +92,7 @@ TEST(Losses, KilledRecorderLeavesItsLastCheckpoint) {
   EXPECT_NEAR(run.sum("cpu", {.under = "work"}), work, run.cpu_tolerance());
   EXPECT_GE(run.sum("alloc_space"), megabyte);
   EXPECT_EQ(run.run().tasks.at(0).count, 1);
-  EXPECT_THAT(fact_keys(run.run()), Contains("incomplete"));
+  EXPECT_TRUE(run.has_fact("incomplete"));
   EXPECT_THAT(run_pprofkit({"report", folder.path()}).errors, HasSubstr("incomplete"));
   EXPECT_EQ(run.slices(), "working@0");
   EXPECT_THAT(run_pprofkit({"report", run / "trace.pftrace"}).output, HasSubstr("work"));
@@ -107,7 +100,7 @@ TEST(Losses, KilledRecorderLeavesItsLastCheckpoint) {
   folder.write(".pprofkit-" + std::to_string(recorder.pid()) + "-0.tmp", "half a file");
   const fs::path in_use = folder.write(".pprofkit-" + std::to_string(getpid()) + "-0.tmp", "");
   output_of(record_command(folder.path(), options, {"true"}));
-  EXPECT_THAT(fact_keys(run.run()), Not(Contains("incomplete")));
+  EXPECT_FALSE(run.has_fact("incomplete"));
   EXPECT_TRUE(fs::remove(in_use));
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
     EXPECT_THAT(entry.path().filename().string(), Not(::testing::StartsWith(".")));
@@ -126,7 +119,7 @@ TEST(Losses, FullDiskKeepsTheTraceSoFar) {
   const RunFolder run(folder / "run");
   EXPECT_THAT(result.output, HasSubstr("status 2"));
   EXPECT_THAT(result.errors, ContainsRegex("the trace ends early: [^\n]*No space left"));
-  EXPECT_THAT(fact_keys(run.run()), Contains("trace_not_written"));
+  EXPECT_TRUE(run.has_fact("trace_not_written"));
   const std::int64_t slices = std::ssize(trace::read_trace(run / "trace.pftrace").threads.at(0).slices);
   EXPECT_GT(slices, 10'000);
   EXPECT_EQ(trace_query(run / "trace.pftrace", "select count(*) as n from slice where category is null"),
@@ -150,7 +143,7 @@ TEST(Losses, IntervalsThatCouldNotBeWrittenAreNamedAsAGap) {
   point_at("run");
   recorder.signal(SIGTERM);
   recorder.wait();
-  EXPECT_THAT(fact_keys(RunFolder(folder / "run").run()), Contains("intervals_not_written"));
+  EXPECT_TRUE(RunFolder(folder / "run").has_fact("intervals_not_written"));
   EXPECT_THAT(run_pprofkit({"report", folder / "run"}).errors,
               ContainsRegex("the interval files have a gap of [^\n]* from 2"));
 }
@@ -176,7 +169,7 @@ TEST_P(LostPlugin, KeepsItsOwnNames) {
   EXPECT_GT(asleep, 0);
   EXPECT_EQ(run.sum("wall", {.under = "main", .labels = {{"wait", "sleep"}}}),
             run.sum("wall", {.labels = {{"wait", "sleep"}}}));
-  EXPECT_THAT(fact_keys(run.run()), Not(Contains("names_missing")));
+  EXPECT_FALSE(run.has_fact("names_missing"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Losses, LostPlugin, ::testing::Combine(::testing::Bool(), ::testing::Bool()));

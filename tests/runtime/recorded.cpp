@@ -115,6 +115,10 @@ std::string RunFolder::slices() const {
   return base::join(lines, ", ");
 }
 
+bool RunFolder::has_fact(std::string_view key) const {
+  return std::ranges::count(run().facts, key, &run::Fact::key) > 0;
+}
+
 std::string RunFolder::warnings() const {
   return base::join(run().warnings, "\n");
 }

@@ -56,6 +56,8 @@ class RunFolder {
   // "name@depth" for each slice of a scope or region, in order, by Perfetto's trace processor.
   std::string slices() const;
 
+  bool has_fact(std::string_view key) const;
+
   // All of them, a line each.
   std::string warnings() const;
 

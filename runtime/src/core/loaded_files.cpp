@@ -15,7 +15,7 @@ char executable[PATH_MAX];
 Segments executable_segments;
 
 // The executable, the C library and the runtime are in nearly every stack, and are never unloaded.
-LoadedFile lasting_files[3];
+constinit LoadedFile lasting_files[3]{};
 
 bool is_executable(const dl_find_object& object) {
   return object.dlfo_link_map->l_name[0] == '\0';

@@ -33,6 +33,9 @@ target_link_options(plugin_static PRIVATE -static-libgcc -static-libstdc++ LINKE
 
 add_subject(processes processes.c)
 add_subject(small small.c)
+add_subject(engines engines.c)
+add_subject(limits limits.c)
+add_subject(sandboxed sandboxed.c pprofkit_runtime)
 add_subject(signals signals.c)
 add_subject(raw_signals raw_signals.c)
 add_subject(threads threads.cpp subject_library)
