@@ -105,7 +105,7 @@ test_ctrl_c_on_a_terminal_stops_the_server_and_keeps_the_profile() {
 }
 
 test_a_request_to_reload_reaches_the_server_and_stops_nothing() {
-  write listener.c <<<'#include <signal.h>
+  write src/listener.c <<<'#include <signal.h>
     #include <stdio.h>
     int main(void) {
       sigset_t wanted;

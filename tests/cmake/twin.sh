@@ -29,7 +29,7 @@ END
   build pprof-trace
   says "threads=$threads sum=1114"
   equal "$(run_field app/trace '[.probes[] | "\(.name)=\(.hits)"] | sort | join(" ")')" \
-    "from_dependency=1 from_generator=1 in_parallel=$threads shapes::cube=1 shapes::square=2 shapes::twice=3 write_source=0"
+    "from_dependency=1 from_generator=1 in_parallel=$threads main=1 shapes::cube=1 shapes::square=2 shapes::twice=3 write_source=0"
   holds -z "$(find build/pprof/_twin -name run.json)"
   holds -d ccache
   holds -z "$(find build -name pprof -prune -o \( -name '*.o' -o -name app \) -print)"
@@ -153,7 +153,7 @@ END
   configure
   build pprof-trace
   says "at $PWD/src/where.cpp:3 in where"
-  equal "$(run_field app/trace '.probes[0] | "\(.file):\(.line)"')" "$PWD/src/where.cpp:2"
+  equal "$(run_field app/trace '.probes[] | select(.name == "where") | "\(.file):\(.line)"')" "$PWD/src/where.cpp:2"
 
   sed -i 's/__func__/mistake/' src/where.cpp
   build_fails pprof-trace

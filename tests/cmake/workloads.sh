@@ -57,8 +57,8 @@ profiling_add(app NAME partly DURING allocate)
 END
   configure -G Ninja
   build pprof-trace pprof-trace-allocating pprof-cpu-partly
-  equal "$(run_field burning/trace '[.probes[] | "\(.name)=\(.hits)"] | join(" ")')" burn=3
-  equal "$(run_field allocating/trace '[.probes[] | "\(.name)=\(.hits)"] | join(" ")')" allocate=1
+  equal "$(run_field burning/trace '[.probes[] | "\(.name)=\(.hits)"] | sort | join(" ")')" "burn=3 main=1"
+  equal "$(run_field allocating/trace '[.probes[] | "\(.name)=\(.hits)"] | sort | join(" ")')" "allocate=1 main=1"
   report partly/cpu --folded
   never_says burn
 
@@ -165,7 +165,7 @@ END
 
   configure -DMORE=
   build pprof-trace
-  equal "$(hits 'Row::operator[]') $(hits 'main::(lambda#2)') $(hits get)" "1 1 1"
+  equal "$(hits app/trace 'Row::operator[]') $(hits app/trace 'main::(lambda#2)') $(hits app/trace get)" "1 1 1"
 }
 
 test_gperftools_records_the_whole_run_or_the_during_functions() {

@@ -49,7 +49,7 @@ TEST(Gperftools, KeepsTheProfileAndTheStatusOfASuddenEnd) {
 }
 
 TEST(Gperftools, KeepsTheProfileOfAProgramThatIsTerminated) {
-  const Recorded run({"--engine", "gperftools", "--duration", "1s"}, {"sh", "-c", "while :; do :; done"});
+  const Recorded run({"--engine", "gperftools", "--duration", "1s"}, {"md5sum", "/dev/zero"});
   EXPECT_EQ(run.run().exit_signal, SIGTERM);
   EXPECT_FALSE(run.has_fact("gperftools_unfinished"));
   EXPECT_GT(run.sum("samples"), 0);

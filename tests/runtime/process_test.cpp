@@ -24,6 +24,7 @@ TEST_P(Ending, KeepsTheCpuAndTheStatus) {
   const base::ProcessResult plain = run(command);
   Recorded run({}, command);
   EXPECT_EQ(run.result.status, plain.status);
+  EXPECT_EQ(plain.signal == SIGSEGV, std::string_view(how) == "segfault" && !with_handlers);
   const auto handled = [](const Facts& facts) { return facts.contains("handled") ? facts["handled"] : -1; };
   EXPECT_EQ(handled(run.facts), handled(read_facts(plain.output)));
   EXPECT_EQ(run.run().exit_signal.value_or(0), plain.signal);

@@ -51,7 +51,7 @@ static int end(char** arguments) {
   } else if (strcmp(how, "abort") == 0) {
     abort();
   } else if (strcmp(how, "segfault") == 0) {
-    char* volatile nowhere = NULL;
+    volatile char* volatile nowhere = NULL;
     *nowhere = 1;
   } else if (strcmp(how, "wait") == 0) {
     say("ready", getpid());
