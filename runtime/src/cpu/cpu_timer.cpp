@@ -35,7 +35,7 @@ bool add_to_kernel(CpuTimer& timer) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = signal_number;
-  event.sigev_value.sival_ptr = &first_timer;
+  event.sigev_value.sival_ptr = &timer_mutex;
   event._sigev_un._tid = timer.tid;
   int id = 0;
   if (syscall(SYS_timer_create, thread_cpu_clock(timer.tid), &event, &id) != 0) {
@@ -113,7 +113,7 @@ int timer_signal() {
 }
 
 bool is_from_timer(const siginfo_t& info) {
-  return info.si_code == SI_TIMER && info.si_value.sival_ptr == &first_timer;
+  return info.si_code == SI_TIMER && info.si_value.sival_ptr == &timer_mutex;
 }
 
 void forget_timers_in_child() {
