@@ -45,15 +45,16 @@ class Outliner {
     std::vector<Head> lambdas;
     for (bool is_start = true; at < end;) {
       std::optional<Head> head;
-      if (is_start && (head = read_function(tokens_, at))) {
+      const auto finds = [&](auto read) { return (head = read(tokens_, at)).has_value(); };
+      if (is_start && finds(read_function)) {
         add_function(*head, context);
-      } else if ((head = read_namespace(tokens_, at))) {
+      } else if (finds(read_namespace)) {
         Context inner = inside(context, head->scopes);
         inner.namespaces = inner.scopes.size();
         read_declarations(head->body + 1, head->end - 1, inner);
-      } else if ((head = read_class(tokens_, at))) {
+      } else if (finds(read_class)) {
         read_declarations(head->body + 1, head->end - 1, inside(context, head->scopes));
-      } else if (is_cxx_ && (head = read_lambda(tokens_, at))) {
+      } else if (is_cxx_ && finds(read_lambda)) {
         lambdas.push_back(*head);
       } else if (tokens_[at].text == "using" && tokens_[at + 1].text == "namespace") {
         context.used_namespaces.push_back(tokens_.text(at + 2, tokens_.find(at, end, {";"})));
@@ -73,12 +74,13 @@ class Outliner {
     Contents contents;
     while (at < end) {
       std::optional<Head> head;
-      if (is_cxx_ && (head = read_lambda(tokens_, at))) {
+      const auto finds = [&](auto read) { return (head = read(tokens_, at)).has_value(); };
+      if (is_cxx_ && finds(read_lambda)) {
         contents.lambdas.push_back(*head);
-      } else if (is_cxx_ && (head = read_class(tokens_, at))) {
+      } else if (is_cxx_ && finds(read_class)) {
         contents.classes.push_back(*head);
       } else if (!is_cxx_ && tokens_[at].is_name() && tokens_[at + 1].text == "(" &&
-                 tokens_[tokens_.after(at + 1)].text == "{" && (head = read_function(tokens_, at))) {
+                 tokens_[tokens_.after(at + 1)].text == "{" && finds(read_function)) {
         contents.nested_functions.push_back(*head);
       } else if (is_cxx_ && tokens_[at].is({"co_await", "co_yield", "co_return"}) &&
                  tokens_[at - 1].text != "operator") {

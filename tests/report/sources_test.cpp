@@ -3,6 +3,7 @@
 #include "load/time.hpp"
 #include "report/reports.hpp"
 #include "run/continuous.hpp"
+#include "run/run.hpp"
 #include "trace/sample_trace.hpp"
 
 namespace pprofkit::test {

@@ -81,7 +81,10 @@ std::vector<ModeData> RunFolder::find_all(std::optional<Mode> mode, const TimeRa
       continue;
     }
     std::optional<ModeData> data = data_here(each.mode, range);
-    if (data || (data = of_mode(each.mode).data_here(each.mode, range))) {
+    if (!data) {
+      data = of_mode(each.mode).data_here(each.mode, range);
+    }
+    if (data) {
       found.push_back(std::move(*data));
     }
   }

@@ -13,7 +13,7 @@
 namespace pprofkit::runtime {
 namespace {
 
-int exchange_limit(pid_t pid, __rlimit_resource resource, const void* wanted, void* earlier) {
+int exchange_limit(pid_t pid, int resource, const void* wanted, void* earlier) {
   const auto result = static_cast<int>(syscall(SYS_prlimit64, pid, resource, wanted, earlier));
   if (result == 0 && wanted != nullptr && (resource == RLIMIT_AS || resource == RLIMIT_SIGPENDING)) {
     follow_new_limits();
@@ -23,11 +23,11 @@ int exchange_limit(pid_t pid, __rlimit_resource resource, const void* wanted, vo
 
 }  // namespace
 
-PPROFKIT_EXPORT int setrlimit(__rlimit_resource resource, const rlimit* wanted) noexcept {
+PPROFKIT_EXPORT int setrlimit(__rlimit_resource_t resource, const rlimit* wanted) noexcept {
   return exchange_limit(0, resource, wanted, nullptr);
 }
 
-PPROFKIT_EXPORT int setrlimit64(__rlimit_resource resource, const rlimit64* wanted) noexcept {
+PPROFKIT_EXPORT int setrlimit64(__rlimit_resource_t resource, const rlimit64* wanted) noexcept {
   return exchange_limit(0, resource, wanted, nullptr);
 }
 

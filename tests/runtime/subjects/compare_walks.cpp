@@ -73,7 +73,7 @@ void compare(const ucontext_t& context) {
     frames_compared += static_cast<std::int64_t>(common);
     through_signals += walk.crossed_signal ? 1 : 0;
   } else if (common == theirs.size() &&
-             _Unwind_Find_FDE(reinterpret_cast<void*>(theirs.back()), bases) == nullptr) {
+             _Unwind_Find_FDE(reinterpret_cast<void*>(theirs.back()), static_cast<void*>(bases)) == nullptr) {
     ++beyond_libgcc;
   } else if (common == shared::max_frames - 1 && ours.back() == shared::cut_frame) {
     ++cut;

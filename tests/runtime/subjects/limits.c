@@ -125,7 +125,7 @@ static int free_with_sizes(char** arguments) {
   *(void**)&sized = dlsym(RTLD_DEFAULT, "free_sized");
   *(void**)&aligned = dlsym(RTLD_DEFAULT, "free_aligned_sized");
   void* blocks[] = {allocate(), allocate(), allocate()};
-  keep(blocks);
+  keep((const void*)blocks);
   sized(blocks[0], mebibyte);
   aligned(blocks[1], 1, mebibyte);
   return 0;

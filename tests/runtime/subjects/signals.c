@@ -222,7 +222,7 @@ static int cancels_threads(void) {
 }
 
 static void reset_in_vfork_child(void) {
-  if (vfork() == 0) {
+  if (vfork() == 0) { /* NOLINT(bugprone-unsafe-functions) */
     for (int each = 1; each < NSIG; ++each) {
       signal(each, SIG_DFL);  // NOLINT(clang-analyzer-unix.Vfork): as shells and Python do.
     }

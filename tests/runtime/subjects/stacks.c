@@ -129,9 +129,14 @@ WILD(wild_with_cfi, ".cfi_startproc\n" WILD_START WILD_CFI WILD_REST ".cfi_endpr
 static int wild_pointers(char** arguments) {
   (void)arguments;
   char* const forbidden = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  void* loop[2] = {loop, loop};
-  void* const pointers[] = {
-      NULL, forbidden, forbidden - 12, loop, (void*)-8, (void*)0x7ffffffff000, (void*)0xdead00000000beef};
+  void* loop[2] = {(void*)loop, (void*)loop};
+  void* const pointers[] = {NULL,
+                            forbidden,
+                            forbidden - 12,
+                            (void*)loop,
+                            (void*)-8,
+                            (void*)0x7ffffffff000,
+                            (void*)0xdead00000000beef};
   struct Budget budget = budget_of(400 * MS);
   for (size_t round = 0; has_cpu_left(&budget); ++round) {
     wild_without_cfi(100000, pointers[round % 7]);
