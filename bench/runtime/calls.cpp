@@ -70,6 +70,8 @@ void two_clock_reads(benchmark::State& state) {
 BENCHMARK(two_counter_reads);
 BENCHMARK(scope);
 BENCHMARK(region);
+// Alone in its process, these are the first regions of a thread, which write to fresh pages.
+BENCHMARK(region)->Iterations(50'000);
 BENCHMARK(constant_label);
 BENCHMARK(known_value_label);
 BENCHMARK(task);
