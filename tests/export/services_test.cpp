@@ -234,7 +234,7 @@ TEST_F(Services, OutsideReadersOpenEveryEndpoint) {
                                           {"/debug/pprof/wall?seconds=1", "usleep"},
                                           {"/debug/pprof/heap", "grow"},
                                           {"/debug/pprof/allocs?seconds=1", "grow"}}) {
-    EXPECT_TRUE(eventually([&, &path = path, &function = function] {
+    EXPECT_TRUE(eventually([&] {
       return go_pprof({"-top", "-timeout=200", url + path}).find(function) != std::string::npos;
     })) << path;
   }
