@@ -40,6 +40,14 @@ test_a_cpu_profile_is_enough_to_choose_from() {
   equal "$(scopes)" "load main mix solve"
 }
 
+test_a_loop_that_awaits_another_thread_does_not_make_a_phase() {
+  project C <<<"add_executable(app turns.c)"
+  configure
+  build pprof-trace
+  build pprof-trace
+  equal "$(scopes)" "main play"
+}
+
 test_auto_runs_the_program_first_but_not_for_a_prep() {
   project C <<<"add_executable(app phases.c)"
   configure -DPROFILING_FUNCTIONS=auto

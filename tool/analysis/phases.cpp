@@ -45,6 +45,7 @@ struct PhaseFrame {
   const std::string* name = nullptr;
   Candidate* candidate = nullptr;  // Null unless it is the project's.
   bool is_standard = false;
+  bool is_synchronizing = false;  // A mutex's or a condition variable's function.
   bool has_source = false;
   bool has_macro = false;
   std::vector<SourceLoops::Loop> loops;
@@ -88,7 +89,7 @@ class PhaseFinder {
         }
       }
       if (!stack.empty()) {
-        charge(path_of(stack), *stack.back(), static_cast<double>(sample.values.back()), is_wait);
+        charge(stack, static_cast<double>(sample.values.back()), is_wait);
       }
     }
   }
@@ -140,6 +141,7 @@ class PhaseFinder {
       const std::string& file = profile.strings[profile.functions[line.function].file];
       const Code code{name, file, module};
       PhaseFrame& frame = frames.emplace_back(PhaseFrame{.name = &name, .is_standard = is_standard(code)});
+      frame.is_synchronizing = name.starts_with("pthread_cond_") || name.starts_with("pthread_mutex_");
       if (const std::optional<SourceLoops>& loops = source(file)) {
         frame.candidate = own_.contains(code) ? &candidates_[name] : nullptr;
         frame.has_source = line.line > 0;
@@ -186,8 +188,12 @@ class PhaseFinder {
     return path;
   }
 
-  void charge(const std::vector<std::size_t>& path, const PhaseFrame& leaf, double ns, bool is_wait) {
+  void charge(const std::vector<const PhaseFrame*>& stack, double ns, bool is_wait) {
     ++sample_count_;
+    const std::vector<std::size_t> path = path_of(stack);
+    const PhaseFrame& leaf = *stack.back();
+    // Handing work between threads says nothing of a call's length, even inside a loop.
+    const bool is_handover = std::ranges::any_of(stack, &PhaseFrame::is_synchronizing);
     bool is_lasting = is_wait;
     bool is_plain = !is_wait && leaf.has_source && !leaf.has_macro;
     double turns = 1;
@@ -200,7 +206,7 @@ class PhaseFinder {
       } else if (step.candidate != nullptr &&
                  std::exchange(step.candidate->last_sample, sample_count_) != sample_count_) {
         (is_wait ? step.candidate->wait_ns : step.candidate->cpu_ns) += ns;
-        step.candidate->lasting_ns += is_lasting ? ns : 0;
+        step.candidate->lasting_ns += is_lasting && !is_handover ? ns : 0;
         step.candidate->plain_ns += is_plain ? ns : 0;
       }
     }
