@@ -212,7 +212,7 @@ int soak(const fs::path& example, double seconds) {
   const double rate = profiled.requests / profiled.seconds;
   const double plain_rate = plain.requests / plain.seconds;
   verdicts.add("requests a second / unprofiled", fmt::format("{:.0f}", rate),
-               fmt::format("{:.0f}", plain_rate), rate / plain_rate, ">= 0.97", rate / plain_rate >= 0.97);
+               fmt::format("{:.0f}", plain_rate), rate / plain_rate, ">= 0.98", rate / plain_rate >= 0.98);
   verdicts.add("its standard error, by rounds", "", "", standard_error(rate_ratios), "", true);
   verdicts.add("CPU a request, with recorder / unprofiled", format_duration(std::llround(cost)),
                format_duration(std::llround(plain_cost)), cost / plain_cost, "", true);
