@@ -63,7 +63,7 @@ file(GLOB_RECURSE sources *.c)
 list(FILTER sources EXCLUDE REGEX "^${CMAKE_BINARY_DIR}/")
 add_executable(app ${sources})
 END
-  rm src/phases.c src/server.c src/show.c
+  find src -name '*.c' ! -name work.c -delete
   succeeds cmake -S src -B src/build -G Ninja "-DCMAKE_PREFIX_PATH=$prefix"
   succeeds cmake --build src/build --target pprof-cpu
   says burn
