@@ -1,5 +1,5 @@
 pprofkit_add_test(viewer_test
-  SOURCES shrink_test.cpp view_command_test.cpp
+  SOURCES shrink_test.cpp tables_test.cpp view_command_test.cpp
   LIBRARIES pprofkit_viewer
   DEPENDS pprofkit)
 

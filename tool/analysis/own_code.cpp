@@ -90,20 +90,23 @@ OwnCode::OwnCode(const run::Run& run) {
   }
 }
 
-bool OwnCode::contains(const Code& code) const {
+OwnCode::Place OwnCode::place_of(const Code& code) const {
   static const Pattern system_files("^/usr/(local/)?(include|lib|lib64|src/debug)/|/pkg/mod/|@v[0-9]",
                                     "files");
   static const Pattern system_modules(R"(^(/usr)?/lib(32|64)?/|^\[)", "modules");
   if (is_standard(code) || code.function == "<unknown>" || code.function == "[plt]" ||
       (code.function.starts_with('[') && code.module.empty())) {
-    return false;
+    return Place::system;
   }
   const std::string file = std::filesystem::path(code.file).lexically_normal();
-  if (!roots_.empty() && file.starts_with('/')) {
-    return std::ranges::any_of(roots_, [&](const std::string& root) { return file.starts_with(root); });
+  if (std::ranges::any_of(roots_, [&](const std::string& root) { return file.starts_with(root); })) {
+    return Place::under_roots;
   }
-  return !system_files.is_found_in(file) &&
-         (!system_modules.is_found_in(code.module) || std::ranges::count(programs_, code.module) > 0);
+  if (system_files.is_found_in(file) ||
+      (system_modules.is_found_in(code.module) && std::ranges::count(programs_, code.module) == 0)) {
+    return Place::system;
+  }
+  return !roots_.empty() && file.starts_with('/') ? Place::outside_roots : Place::unknown;
 }
 
 }  // namespace pprofkit::analysis

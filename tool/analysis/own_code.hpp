@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,10 +35,14 @@ void charge_standard_library_to_callers(profile::Profile& profile);
 // program.
 class OwnCode {
  public:
+  // From the least to the most surely the user's.
+  enum class Place : std::uint8_t { system, outside_roots, unknown, under_roots };
+
   OwnCode() = default;
   explicit OwnCode(const run::Run& run);
 
-  bool contains(const Code& code) const;
+  Place place_of(const Code& code) const;
+  bool contains(const Code& code) const { return place_of(code) >= Place::unknown; }
 
  private:
   std::vector<std::string> roots_;  // Each ends in a slash.

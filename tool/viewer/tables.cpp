@@ -13,13 +13,21 @@ StringId Tables::add_string(std::string_view text) {
 
 FrameId Tables::add_frame(const analysis::Code& code, std::int64_t line) {
   const StringId name_id = add_string(code.function);
-  origins_.resize(std::max<std::size_t>(origins_.size(), name_id + 1));
-  if (origins_[name_id] == Origin::unknown) {
-    origins_[name_id] = own_code_.contains(code) ? Origin::own : Origin::system;
+  places_.resize(std::max<std::size_t>(places_.size(), name_id + 1));
+  if (!places_[name_id]) {
+    const Place place = own_code_.place_of(code);
+    places_[name_id] = place;
+    has_source_under_roots_ = has_source_under_roots_ || place == Place::under_roots;
   }
   const profile::FunctionId function =
       builder_.add_function({.name = name_id, .file = add_string(code.file)});
   return builder_.add_location({.lines = {{function, line}}});
+}
+
+bool Tables::is_own(StringId name) const {
+  // Roots that hold none of the sources cannot tell them apart: the program was built in another folder.
+  const Place least = has_source_under_roots_ ? Place::unknown : Place::outside_roots;
+  return name < places_.size() && places_[name] >= least;
 }
 
 StackId Tables::add_stack(std::span<const FrameId> leaf_first) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -47,18 +48,19 @@ class Tables {
   std::span<const FrameId> stack(StackId id) const { return rows_.samples[id].stack; }
 
   // Whether the function is the user's own. The first frame with its name decides.
-  bool is_own(StringId name) const { return name < origins_.size() && origins_[name] == Origin::own; }
+  bool is_own(StringId name) const;
 
   // A profile with no samples, whose locations are the frames.
   profile::Profile empty_profile() const;
 
  private:
-  enum class Origin : std::uint8_t { unknown, own, system };
+  using Place = analysis::OwnCode::Place;
 
   profile::Profile rows_{.sample_types = {{"none", "count"}}};
   profile::Builder builder_{rows_};
   analysis::OwnCode own_code_;
-  std::vector<Origin> origins_;
+  std::vector<std::optional<Place>> places_;  // By the id of a function's name.
+  bool has_source_under_roots_ = false;
 };
 
 }  // namespace pprofkit::viewer
