@@ -23,7 +23,7 @@ class Walk : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(Walk, EqualsLibgccsThroughSignalsAndReloadedPlugins) {
   const TempFolder folder;
-  for (const std::string size : {"256", "512"}) {
+  for (const std::string size : {"256", "384"}) {
     output_of(
         {"sh", "-c", GetParam() + std::string(" -shared -fPIC -Wl,-z,lazy -DFRAME_SIZE=$1 \"$0\" -o $1.so"),
          subject_source("varied_frames.c"), size},
@@ -31,7 +31,7 @@ TEST_P(Walk, EqualsLibgccsThroughSignalsAndReloadedPlugins) {
   }
   // With LD_BIND_NOT, each call of a library's function goes through the loader.
   for (const std::string environment : {"", "LD_BIND_NOT=1"}) {
-    const Facts facts = compare_walks(folder, environment + " \"$1\" 3000 256.so 512.so");
+    const Facts facts = compare_walks(folder, environment + " \"$1\" 3000 256.so 384.so");
     EXPECT_GE(facts["equal"], 3000);
     EXPECT_GT(facts["frames"], 8 * 3000);
     EXPECT_GT(facts["through_signals"], 500);

@@ -28,7 +28,7 @@ add_library(pprofkit_record STATIC
   output/output.cpp
   output/recording.cpp
   output/snapshots.cpp
-  outside/frame_pointer_search.cpp
+  outside/register_search.cpp
   outside/process_watch.cpp
   outside/remote_unwinder.cpp
   outside/wait_reason.cpp

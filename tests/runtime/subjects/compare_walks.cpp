@@ -91,7 +91,12 @@ void interrupt_soon() {
 
 void handle(int, siginfo_t*, void* context) {
   const KeepErrno keep_errno;
-  compare(*static_cast<ucontext_t*>(context));
+  const auto& interrupted = *static_cast<ucontext_t*>(context);
+  // On aarch64, libgcc crashes on a signal that came just as another was about to return.
+  if (!has_link_register ||
+      registers_in(interrupted).pc != reinterpret_cast<Address>(__builtin_return_address(0))) {
+    compare(interrupted);
+  }
   interrupt_soon();
 }
 

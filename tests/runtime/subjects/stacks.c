@@ -171,8 +171,13 @@ static int alternate_stack(char** arguments) {
   static char memory[neighbour_size + (1 << 17)];
   const size_t room = atoi(arguments[0]);
   const stack_t none = {.ss_flags = SS_DISABLE};
+#if defined(__x86_64__)
+  const size_t least_accepted = 2048;
+#else
+  const size_t least_accepted = 5120;
+#endif
   const stack_t own = {.ss_sp = memory + neighbour_size,
-                       .ss_size = room != 0 ? sysconf(_SC_MINSIGSTKSZ) + room : 2048};
+                       .ss_size = room != 0 ? sysconf(_SC_MINSIGSTKSZ) + room : least_accepted};
   const struct sigaction action = {.sa_handler = work_and_jump, .sa_flags = SA_ONSTACK};
   memset(memory, untouched, neighbour_size);
   say("reported", is_reported(&none));

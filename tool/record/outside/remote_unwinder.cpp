@@ -8,7 +8,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "record/outside/frame_pointer_search.hpp"
+#include "record/outside/register_search.hpp"
 #include "record/tick_clock.hpp"
 
 namespace pprofkit::record {
@@ -17,9 +17,11 @@ namespace {
 #if defined(__x86_64__)
 constexpr int stack_pointer_register = 7;
 constexpr int frame_pointer_register = 6;
+constexpr std::optional<int> link_register;
 #else
 constexpr int stack_pointer_register = 31;
 constexpr int frame_pointer_register = 29;
+constexpr std::optional<int> link_register = 30;
 #endif
 
 // With this in the place of the frame pointer, a read near it shows
@@ -78,6 +80,11 @@ class RemoteUnwinder::Session : public RemoteMemory {
       list_modules();
       walk();
     }
+    if (link_register && addresses_.size() == 1 && !needed_frame_pointer_) {
+      start_.link = find_link_register(*this, addresses_.front(), stack_pointer);
+      walk();
+      is_whole_ = is_whole_ && start_.link;
+    }
     if (needed_frame_pointer_) {
       if (const auto frame_pointer = find_frame_pointer(*this, addresses_.back(), last_stack_pointer_)) {
         start_.frame_pointer = *frame_pointer;
@@ -92,6 +99,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
     Dwarf_Word stack_pointer;
     Dwarf_Word program_counter;
     Dwarf_Word frame_pointer;
+    std::optional<Dwarf_Word> link;
   };
   struct Function {
     std::string name;
@@ -252,6 +260,9 @@ const Dwfl_Thread_Callbacks RemoteUnwinder::Session::thread_callbacks{
         [](Dwfl_Thread* thread, void* argument) {
           const Registers& start = of(argument).start_;
           dwfl_thread_state_register_pc(thread, start.program_counter);
+          if (link_register && start.link) {
+            dwfl_thread_state_registers(thread, *link_register, 1, &*start.link);
+          }
           return dwfl_thread_state_registers(thread, stack_pointer_register, 1, &start.stack_pointer) &&
                  dwfl_thread_state_registers(thread, frame_pointer_register, 1, &start.frame_pointer);
         }};

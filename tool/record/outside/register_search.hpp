@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-// The kernel does not tell a blocked thread's frame pointer, so it is looked for on the stack.
+// The kernel tells neither a blocked thread's frame pointer nor its link register, so they are looked for.
 namespace pprofkit::record {
 
 inline constexpr std::uint64_t largest_frame = 256 << 10;
@@ -21,6 +21,11 @@ class RemoteMemory {
 
 // For the function that is at `address` with this stack pointer.
 std::optional<std::uint64_t> find_frame_pointer(RemoteMemory& memory, std::uint64_t address,
+                                                std::uint64_t stack_pointer);
+
+// On aarch64, where a function at `address` that has not saved its return address returns to. If its caller
+// calls it in several places, this is the first of them.
+std::optional<std::uint64_t> find_link_register(RemoteMemory& memory, std::uint64_t address,
                                                 std::uint64_t stack_pointer);
 
 }  // namespace pprofkit::record
