@@ -3,6 +3,7 @@
 #include <linux/membarrier.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/single_threaded.h>
 
 #include <pprofkit/probe.h>
 
@@ -82,6 +83,9 @@ void begin_process(shared::Arena& arena, shared::ProcessSlot& slot, Coverage cov
 
 // Threads announce that they are busy with a plain store, so the other processors must be made to finish it.
 void wait_for_writers() {
+  if (__libc_single_threaded != 0) {
+    return;
+  }
   if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0 ||
       syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0) {
     pause_briefly();
@@ -241,10 +245,9 @@ void leave_recording(Leaving leaving, bool wait_for_files) {
   recorder_is_listening(*arena);
   end_process(*arena);
   mapped_arena = nullptr;
+  // Otherwise the recorder is left to notice: waking it is a good part of what a short process would cost.
   if (wait_for_files) {
     wait_for_recorder_files(*arena);
-  } else {
-    shared::ring_doorbell(*arena);
   }
   if (leaving == Leaving::to_go_on) {
     unmap_arena();
