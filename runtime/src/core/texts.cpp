@@ -18,6 +18,10 @@ constexpr std::uint32_t bytes_in_a_unit = 64;
 constexpr std::size_t max_value_texts = shared::max_texts * 2 / 3;
 constexpr std::size_t max_value_bytes = TextTable::byte_capacity * 2 / 3;
 
+// They enter the table only with the first other text: each touches a page, and many processes need none.
+constexpr const char* fixed_texts[probe_names] = {"(other)", "scope",      "task",
+                                                  "(keys)",  "(timeline)", "(probes)"};
+
 std::atomic<TextId> last_text;
 std::atomic<std::uint32_t> bytes_used;
 
@@ -50,8 +54,9 @@ inline __attribute__((always_inline)) Found find_bucket(Text text) {
 
 void send_text(shared::Arena& arena, TextId id) {
   const TextEntry& entry = text_table.entries[id];
-  process_stream.write_text(arena, Priority::essential, shared::RecordType::text, id,
-                            text_table.bytes + entry.offset, entry.size);
+  const Text text =
+      id <= probe_names ? Text::of(fixed_texts[id - 1]) : Text{text_table.bytes + entry.offset, entry.size};
+  process_stream.write_text(arena, Priority::essential, shared::RecordType::text, id, text.data, text.size);
 }
 
 TextId add_text(Text text) {
@@ -66,7 +71,7 @@ TextId add_text(Text text) {
   entry.offset = bytes_used.fetch_add(entry.size);
   std::copy_n(text.data, text.size, text_table.bytes + entry.offset);
   last_text = id;
-  if (shared::Arena* arena = current_arena()) {
+  if (shared::Arena* arena = current_arena(); arena != nullptr && id > probe_names) {
     send_text(*arena, id);
   }
   bucket.store(id, std::memory_order_release);
@@ -77,7 +82,7 @@ void add_fixed_texts() {
   if (last_text >= probe_names) {
     return;
   }
-  for (const char* text : {"(other)", "scope", "task", "(keys)", "(timeline)", "(probes)"}) {
+  for (const char* text : fixed_texts) {
     add_text(Text::of(text));
   }
 }
@@ -118,8 +123,7 @@ TextId intern_slowly(Text text, TextId key) {
 }
 
 void send_all_texts(shared::Arena& arena) {
-  add_fixed_texts();
-  for (TextId id = 1; id <= last_text; ++id) {
+  for (TextId id = 1; id <= std::max<TextId>(last_text, probe_names); ++id) {
     send_text(arena, id);
   }
 }
