@@ -17,6 +17,8 @@ the first:
   Also shows the result.
 ``pprof-baseline-<mode>``, ``pprof-diff-<mode>``
   Save runs to compare with; compare with them, or else with the run before.
+``pprof-compare-<mode>``
+  Runs the working tree and the git revision ``PROFILING_AGAINST`` in turn, and tells which is faster.
 
 .. command:: profiling_add
 
@@ -28,17 +30,17 @@ the first:
                   [FUNCTIONS <pattern>...] [EXCLUDE <pattern>...] [TASKS <pattern>...] [DURING <pattern>...]
                   [LABEL <pattern> <key> <expression>]...
                   [LOAD <command>...] [READY_PORT <port>] [READY_TIMEOUT <seconds>] [DURATION <seconds>]
-                  [RECORD_ARGS <arg>...] [BASELINE <dir>] [ENGINE pprofkit|gperftools])
+                  [RECORD_ARGS <arg>...] [BASELINE <dir>] [ENGINE pprofkit|gperftools] [REPEAT <count>])
 
   The variable ``PROFILING_<KEYWORD>`` replaces that keyword of the first workload, and ``PROFILING_TARGET``
   chooses the program.
 
 .. command:: profiling_add_test
 
-  Adds a CTest test that fails when a workload has become more expensive than its baseline::
+  Adds a CTest test that fails when a workload has become more expensive than its baseline, or than a git revision::
 
-    profiling_add_test(NAME <test> [WORKLOAD <name>] [MODE cpu|mem|wall] [BASELINE <path>...]
-                       [MAX_INCREASE <limit>] [RUNS <count>] [CHECK_ARGS <arg>...])
+    profiling_add_test(NAME <test> [WORKLOAD <name>] [MODE cpu|mem|wall] [MAX_INCREASE <limit>]
+                       [[BASELINE <path>...] [RUNS <count>] | AGAINST <revision>] [CHECK_ARGS <arg>...])
 
 The libraries are ``Profiling::api`` (live only in the twin), ``Profiling::runtime`` (always live) and
 ``Profiling::profile`` (reads, splits and uploads profiles).

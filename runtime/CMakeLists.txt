@@ -6,6 +6,7 @@ set(CMAKE_UNITY_BUILD OFF)
 # These run before a sanitizer has started, or on a stack that it does not know.
 set(hook_sources
   src/context/jump_hooks.cpp
+  src/core/benchmark_report.cpp
   src/core/kernel_signals.cpp
   src/core/next.cpp
   src/cpu/cpu_timer.cpp

@@ -2,7 +2,7 @@
 
 function(_profiling_keywords)
   set(single_keywords NAME WORKING_DIRECTORY INPUT_FILE TEST READY_PORT READY_TIMEOUT DURATION BASELINE ENGINE
-      PARENT_SCOPE)
+      REPEAT PARENT_SCOPE)
   set(list_keywords ARGS ENVIRONMENT DEPENDS FUNCTIONS EXCLUDE LABEL TASKS DURING LOAD RECORD_ARGS PARENT_SCOPE)
 endfunction()
 
@@ -74,10 +74,10 @@ function(profiling_add)
 endfunction()
 
 function(profiling_add_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;WORKLOAD;MODE;MAX_INCREASE;RUNS" "BASELINE;CHECK_ARGS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;WORKLOAD;MODE;MAX_INCREASE;RUNS;AGAINST" "BASELINE;CHECK_ARGS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "profiling_add_test: \"${arg_UNPARSED_ARGUMENTS}\" is not a keyword. The keywords are "
-                        "NAME, WORKLOAD, MODE, BASELINE, MAX_INCREASE, RUNS and CHECK_ARGS.")
+                        "NAME, WORKLOAD, MODE, BASELINE, AGAINST, MAX_INCREASE, RUNS and CHECK_ARGS.")
   endif()
   if(DEFINED arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "profiling_add_test: ${arg_KEYWORDS_MISSING_VALUES} needs a value.")
@@ -97,6 +97,11 @@ function(profiling_add_test)
     message(FATAL_ERROR "profiling_add_test: RUNS is \"${arg_RUNS}\", but must be a count of at least 1.")
   endif()
 
+  if(DEFINED arg_AGAINST AND (DEFINED arg_RUNS OR DEFINED arg_BASELINE))
+    message(FATAL_ERROR "profiling_add_test: AGAINST runs a revision for as long as it takes, so it cannot have "
+                        "BASELINE or RUNS. Remove them; CHECK_ARGS --time-limit 5m allows it longer.")
+  endif()
+
   _profiling_directory_counts(counts "${CMAKE_CURRENT_SOURCE_DIR}")
   if(PROFILING_TWIN OR NOT counts)
     # The project may go on to set the test's properties.
@@ -113,7 +118,11 @@ function(profiling_add_test)
     cmake_path(ABSOLUTE_PATH baseline NORMALIZE)
     list(APPEND options "--base=${baseline}")
   endforeach()
-  list(APPEND options --)
+  set(script Against)
+  if(NOT DEFINED arg_AGAINST)
+    set(script Gate)
+    list(APPEND options --)
+  endif()
   if(DEFINED arg_MAX_INCREASE)
     list(APPEND options --max-increase "${arg_MAX_INCREASE}")
   endif()
@@ -122,8 +131,8 @@ function(profiling_add_test)
   _profiling_layout()
   add_test(NAME "${arg_NAME}"
     COMMAND "${CMAKE_COMMAND}" "-DSETTINGS=${settings_dir}/settings.cmake" "-DWORKLOAD=${arg_WORKLOAD}"
-            "-DCONFIG=$<CONFIG>" "-DMODE=${arg_MODE}" "-DOPTIONS=${options}"
-            -P "${module_dir}/profiling/scripts/Gate.cmake")
+            "-DCONFIG=$<CONFIG>" "-DMODE=${arg_MODE}" "-DOPTIONS=${options}" "-DREVISION=${arg_AGAINST}"
+            -P "${module_dir}/profiling/scripts/${script}.cmake")
   set_tests_properties("${arg_NAME}" PROPERTIES
     RUN_SERIAL TRUE
     LABELS profiling

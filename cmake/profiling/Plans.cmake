@@ -109,8 +109,8 @@ function(_profiling_plan out workload)
     _profiling_append_plan(plan ${key} "${its_${keyword}}")
   endforeach()
 
-  set(keys source_dir build_dir twin_dir results_dir probes_file ctest)
-  set(paths "${its_SOURCE_DIR}" "${CMAKE_BINARY_DIR}" "${twin_dir}" "${results_dir}/${its_NAME}"
+  set(keys source_dir build_dir results_dir probes_file ctest)
+  set(paths "${its_SOURCE_DIR}" "${CMAKE_BINARY_DIR}" "${results_dir}/${its_NAME}"
             "${twin_dir}/profiling/${its_NAME}.probes.json" "${CMAKE_CTEST_COMMAND}")
   foreach(key path IN ZIP_LISTS keys paths)
     _profiling_encode(path "${path}")

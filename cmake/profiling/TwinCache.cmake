@@ -73,7 +73,7 @@ endfunction()
 
 function(_profiling_carried_entries out twin_dir)
   _profiling_keywords()
-  string(JOIN "|" ours ${single_keywords} ${list_keywords} TARGET BUILD_TYPE CMAKE_ARGS "TOOLS_.*")
+  string(JOIN "|" ours ${single_keywords} ${list_keywords} TARGET AGAINST BUILD_TYPE CMAKE_ARGS "TOOLS_.*")
   string(JOIN "|" left_out "PROFILING_(${ours})" FETCHCONTENT_BASE_DIR CMAKE_PROJECT_TOP_LEVEL_INCLUDES
               "CMAKE_(BUILD_TYPE|CONFIGURATION_TYPES|CROSS_CONFIGS|DEFAULT_BUILD_TYPE|DEFAULT_CONFIGS)")
 

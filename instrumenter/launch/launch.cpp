@@ -77,7 +77,7 @@ int link(const CommandLine& command, const Settings& settings) {
     if (const int status = compile_wrapper(command, settings.selection, object); status != 0) {
       return status;
     }
-    append(words, {object, "-Wl,--wrap=main"});
+    append(words, {object, "-Wl,--wrap=main,--wrap=_ZN7testing4TestC2Ev,--wrap=_ZN7testing4TestD2Ev"});
   }
 
   std::string language = "none";

@@ -24,10 +24,14 @@
 namespace pprofkit::shared {
 
 inline constexpr std::uint64_t arena_magic = 0x74696b666f727070;  // "pprofkit"
-inline constexpr std::uint64_t arena_version = 4;
+inline constexpr std::uint64_t arena_version = 5;
 
 // "<recorder's pid>:<its descriptor>:<the memfd's name>"
 inline constexpr const char* session_variable = "PPROFKIT_SESSION";
+
+// Ours ends in benchmark_folder_end and ten digits, over which each process writes its pid.
+inline constexpr const char* benchmark_variable = "BENCHMARK_OUT";
+inline constexpr const char* benchmark_folder_end = "-benchmarks.tmp/";
 
 inline constexpr std::size_t max_processes = 1024;
 inline constexpr std::size_t max_threads = 8192;
@@ -71,6 +75,7 @@ enum class Drop : std::uint8_t {
 };
 
 inline constexpr std::uint32_t adaptive_heap_interval = UINT32_MAX;
+inline constexpr std::int64_t falling_fast_period = -1;
 
 // Which of gperftools' profilers records, in place of the runtime's samplers.
 enum class Gperftools : std::uint8_t { none, cpu, heap };
@@ -80,9 +85,11 @@ inline constexpr const char* gperftools_heap_library = "libtcmalloc.so.4";
 struct Settings {
   std::int64_t cpu_period_ns;   // 0 when the CPU is not sampled.
   std::int64_t tick_ns;         // The kernel's, which is no longer than the period.
+  std::int64_t fast_period_ns;  // Of the samples between ticks; 0 for none.
   std::int32_t signal;          // The one that a process samples with until the program uses it.
   std::uint32_t heap_interval;  // Mean bytes between samples; 0 for every allocation.
   std::uint32_t ticks_in_a_microsecond;
+  bool tells_kernel;  // The kernel counts a thread's time by ticks, which shows where each one landed.
   bool heap;
   bool trace;
   bool wall;
@@ -212,6 +219,8 @@ struct Arena {
   std::atomic<std::int64_t> last_fork_ns;
 
   alignas(64) std::atomic<std::int64_t> drops[static_cast<std::size_t>(Drop::count)];
+
+  std::atomic<std::int64_t> fast_sampled_ns;  // The CPU time of this run that was sampled between ticks.
 
   std::atomic<std::uint32_t> modules_announced;
   std::atomic<bool>

@@ -105,6 +105,15 @@ struct SiteRecord {
   Site site;
 };
 
+struct CpuTraits {
+  bool after_sleep : 1;  // The thread has slept since its last sample.
+  bool in_kernel : 1;
+  bool between_ticks : 1;
+  // A tick's, while there are samples between ticks. They have the time outside the kernel, and this has the
+  // rest, which may have been spent elsewhere. With no frames it carries what was left over.
+  bool beside_fast : 1;
+};
+
 // For cpu_sample, allocation and thread_end. Argument: the thread's slot. Labels follow, then frames, leaf
 // first. A thread_end carries the CPU time since the last sample, and the thread's entry function as its
 // stack. A cpu_sample has no frames if the signal could not reach the thread while it used that time.
@@ -113,8 +122,8 @@ struct SampleRecord {
   std::uint64_t ticks;
   std::int64_t amount;     // CPU nanoseconds, or bytes.
   std::uint64_t block;     // For an allocation: a number that is never used again.
-  std::uint32_t interval;  // For an allocation: the mean bytes between samples; 0 when exact.
-  std::uint8_t slept;      // For a CPU sample: whether the thread has slept since its last.
+  std::uint32_t interval;  // The mean bytes or CPU nanoseconds between such samples; 0 when exact.
+  CpuTraits traits;
   std::uint8_t label_count;
   std::uint16_t frame_count;
 };

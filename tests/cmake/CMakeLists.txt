@@ -12,7 +12,7 @@ foreach(name IN ITEMS CMAKE_BUILD_TYPE PPROFKIT_UNITY PPROFKIT_WERROR PPROFKIT_C
 endforeach()
 file(GENERATE OUTPUT same_settings.cmake CONTENT "${same_settings}")
 
-set(topics targets workloads choosing servers twin surroundings packages sameness habits rebuilds comparing)
+set(topics targets workloads choosing servers twin surroundings packages sameness habits rebuilds comparing revisions)
 # Ordinary programs cannot link sanitized libraries.
 if(NOT PPROFKIT_SANITIZE)
   list(APPEND topics installing fetching)

@@ -191,3 +191,31 @@ END
   fails cmake_here -DPROFILING_TASKS=burn
   says "TASKS cannot be used with ENGINE gperftools"
 }
+
+test_repeat_adds_runs_up_but_not_those_of_a_server() {
+  project C <<<"add_executable(app work.c)
+                profiling_add(app REPEAT 3 FUNCTIONS allocate)"
+  configure
+  build pprof-cpu
+  equal "$(run_field app/cpu '.runs | length')" 3
+  equal "$(hits app/cpu allocate)" 3
+  fails cmake_here -DPROFILING_READY_PORT=8080
+  says "REPEAT cannot be used with LOAD or READY_PORT"
+}
+
+test_each_test_of_googletest_is_a_task() {
+  project CXX <<<"find_package(GTest REQUIRED)
+                  add_executable(app tests.cpp)
+                  target_link_libraries(app GTest::gtest_main)"
+  write src/tests.cpp <<'END'
+#include <gtest/gtest.h>
+struct Sized : testing::TestWithParam<int> {};
+TEST(Plain, HasANameThatIsTooLongToFitInside) { GTEST_SKIP(); }
+TEST_P(Sized, Allocates) { delete[] new volatile char[GetParam()]; }
+INSTANTIATE_TEST_SUITE_P(Two, Sized, testing::Values(10, 20));
+END
+  configure
+  build pprof-cpu
+  equal "$(run_field app/cpu '[.tasks[].name] | sort | join(" ")')" \
+    "Plain.HasANameThatIsTooLongToFitInside Two/Sized.Allocates/0 Two/Sized.Allocates/1"
+}

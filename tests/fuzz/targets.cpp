@@ -61,7 +61,7 @@ void write_a_report(Profile profile, std::size_t choice) {
   options.detail.granularity = static_cast<analysis::Granularity>(choice % 5);
   options.detail.inlines = choice % 3 != 0;
   if (choice % 7 == 0) {
-    options.filters = {.hide = "a", .show_from = "[b-m]", .tagignore = "1kb:", .prune_from = "e"};
+    options.filters = {{.hide = "a", .show_from = "[b-m]", .tagignore = "1kb:", .prune_from = "e"}};
     options.tag_roots = {"bytes"};
   }
   std::ostringstream out;

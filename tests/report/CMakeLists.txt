@@ -3,6 +3,7 @@ pprofkit_add_test(report_test
     check_test.cpp
     fetch_test.cpp
     formats_test.cpp
+    json_test.cpp
     options_test.cpp
     other_profilers_test.cpp
     public_profiles_test.cpp

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "report/reports.hpp"
-#include "run/run.hpp"
+#include "run/fact_kinds.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -9,6 +9,7 @@ namespace {
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
+using testing::Not;
 
 class Check : public ReportTest {
  protected:
@@ -51,7 +52,7 @@ TEST_F(Check, NamesTheFunctionThatRegressedAndExitsOne) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.output,
               AllOf(ContainsRegex("regression +25s +30s +\\+20.0% +[0-9.]+% +self +parse"),
-                    ContainsRegex("regression .* cumulative +handle"), HasSubstr("FAIL: 2 regressions")));
+                    Not(HasSubstr("handle")), Not(HasSubstr("main")), HasSubstr("FAIL: 1 regression ")));
   EXPECT_EQ(check({"--base", "old", "slower", "--no-fail"}).status, 0);
 }
 
@@ -211,6 +212,62 @@ TEST_F(Check, ErrorsExitTwoAndAGateOnNothingIsOne) {
   }
 }
 
+TEST_F(Check, ACallerIsNamedOnlyIfNothingOfItsOwnBelowItIs) {
+  const auto regressions = [&](const std::string& before, const std::string& after) {
+    check({"--json", "-o", "out", "--base", folder.write("a", before + "main;rest 900000\n"),
+           folder.write("b", after + "main;rest 900000\n")});
+    return output_of(
+        {"jq", "-cj", R"([.rows[] | select(.verdict == "regression") | .name])", folder / "out"});
+  };
+  EXPECT_EQ(regressions("main;a;b;a;c 5000\n", "main;a;b;a;c 10000\n"), R"(["c"])");
+  EXPECT_EQ(regressions("main;a;b;std::sort 5000\n", "main;a;b;std::sort 10000\n"), R"(["std::sort","b"])");
+  EXPECT_EQ(regressions("main;a;b;rest 5000\n", "main;a;b;rest 10000\n"), R"(["b"])");
+}
+
+TEST_F(Check, ALossRefusesOnlyIfItCouldChangeTheVerdict) {
+  const auto status_with = [&](const run::FactKey& key, std::int64_t count, const Arguments& arguments) {
+    run::Run run{.totals = {.cpu_ns = 525'000'000'000, .cpu_samples = 52'500}};
+    run::add_fact(run, key, count);
+    save("lossy/cpu.pprof", example(2500, 50'000));
+    run::write_run(run, folder / "lossy/run.json");
+    return check(arguments).status;
+  };
+  const Arguments as_new{"--base=old", "lossy"};
+  const Arguments as_old{"--base=lossy", "slower"};
+  EXPECT_EQ(status_with("incomplete", 1, as_new), 2);
+  EXPECT_EQ(status_with("incomplete", 1, as_old), 2);
+  EXPECT_EQ(status_with("stacks_shortened", 40, as_new), 0);
+  EXPECT_EQ(status_with("heap_samples_dropped", 1'000'000, as_new), 0);
+  EXPECT_EQ(status_with("cpu_missing", 100'000'000, as_new), 0);
+  EXPECT_EQ(status_with("cpu_missing", 100'000'000, as_old), 1);
+  EXPECT_EQ(status_with("cpu_missing", 60'000'000'000, as_new), 2);
+  EXPECT_EQ(status_with("cpu_missing", 60'000'000'000, as_old), 2);
+  EXPECT_EQ(status_with("cpu_without_stacks", 400'000'000'000, as_new), 2);
+  EXPECT_EQ(status_with("cpu_without_stacks", 400'000'000'000, as_new + Arguments{"--by=total"}), 0);
+}
+
+TEST_F(Check, AnyCostCanBeJudgedPerCallOfATask) {
+  save_run("many", 1000, 2000);
+  save_run("few", 500, 2000);
+  EXPECT_EQ(check({"--base=many", "few"}).status, 0);
+  const auto result = check({"--base=many", "few", "--per=Get"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.output, HasSubstr("The total for one call of Get rose by 100.0%"));
+  EXPECT_THAT(check({"--base=many", "few", "--per=Put"}).errors, HasSubstr("no calls of the task"));
+}
+
+TEST_F(Check, TheFastStartOfOneSideIsNoRegression) {
+  const auto status_with = [&](std::int64_t fast_samples) {
+    save("plain/cpu.pprof", cpu_profile({{"main;work", 50'000}}));
+    save("fast/cpu.pprof", cpu_profile({{"main;work", 55'000}}));
+    run::write_run({.totals = {.cpu_ns = 150'000'000, .fast_samples = fast_samples}},
+                   folder / "fast/run.json");
+    return check({"--base=plain", "fast"}).status;
+  };
+  EXPECT_EQ(status_with(0), 1);
+  EXPECT_EQ(status_with(600), 0);
+}
+
 TEST_F(Check, ThreeRunsInAllAreEnoughToSeeADoubling) {
   const auto result = check({"--base", folder.write("a", "work 10000\n"), folder.write("b", "work 20000\n"),
                              folder.write("c", "work 21000\n")});
@@ -227,7 +284,7 @@ TEST_F(Check, NoiseFarPastTheLimitIsAShortage) {
   EXPECT_EQ(check(runs + Arguments{"--require-samples"}).status, 2);
 }
 
-TEST_F(Check, ACrashIsAnErrorAndAKillAWarning) {
+TEST_F(Check, ACrashIsAnErrorAndSoIsAnEarlyEndThatSavesTime) {
   save("run/cpu.pprof", example(2000, 40'000));
   const auto ended_by = [&](int signal) {
     run::write_run({.exit_signal = signal}, folder / "run/run.json");
@@ -239,8 +296,9 @@ TEST_F(Check, ACrashIsAnErrorAndAKillAWarning) {
     EXPECT_THAT(result.errors, HasSubstr("run: the program crashed with SIG"));
   }
   const auto killed = ended_by(SIGKILL);
-  EXPECT_EQ(killed.status, 0);
+  EXPECT_EQ(killed.status, 2);
   EXPECT_THAT(killed.errors, HasSubstr("killed by SIGKILL"));
+  EXPECT_EQ(check({"--base=run", "run"}).status, 0);
   EXPECT_EQ(ended_by(SIGTERM).errors, "");
   EXPECT_EQ(ended_by(SIGINT).errors, "");
 }

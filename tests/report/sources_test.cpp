@@ -146,7 +146,7 @@ TEST_F(Sources, TasksStatesAndTheSummaryComeFromTheRunsFile) {
   EXPECT_THAT(report({"--tasks", "run"}),
               AllOf(HasSubstr("GetUser"), HasSubstr("1,234"), Not(HasSubstr("parsing"))));
   EXPECT_THAT(report({"--states", "run/cpu.pprof"}), AllOf(HasSubstr("parsing"), Not(HasSubstr("GetUser"))));
-  EXPECT_THAT(report({"--summary", "run"}), AllOf(testing::ContainsRegex("20ms +100% +20ms +100% +work"),
+  EXPECT_THAT(report({"--summary", "run"}), AllOf(testing::ContainsRegex("20 ms +100% .* 2 +work"),
                                                   HasSubstr("run/cpu.pprof"), Not(HasSubstr("mem.pprof"))));
   EXPECT_THAT(error_of_report({"--tasks", save("alone.pprof", cpu_profile({}))}),
               HasSubstr("reads run.json"));
@@ -156,7 +156,7 @@ TEST_F(Sources, ASummaryNamesTheCallersWhenTheStandardLibraryHasMostOfTheCost) {
   run::write_run({.modes = {run::Mode::cpu}}, folder.write("run/run.json", ""));
   save("run/cpu.pprof", cpu_profile({{"main;load;std::sort", 6}, {"main;load", 1}, {"main;draw", 3}}));
   EXPECT_THAT(report({"--summary", "run"}),
-              testing::ContainsRegex("std::sort.*its callers.*70ms +70.00% +70ms +70.00% +load"));
+              testing::ContainsRegex("std::sort.*its callers.*70 ms +70% \\+/- 30 .* 7 +load"));
   save("run/cpu.pprof", cpu_profile({{"main;load;std::sort", 4}, {"main;draw", 6}}));
   EXPECT_THAT(report({"--summary", "run"}), Not(HasSubstr("its callers")));
 }

@@ -91,5 +91,47 @@ TEST(Gate, OneRunASideCannotSeeANoisyMachine) {
   EXPECT_GT(failure_rate({.speed_noise = 0.1}, 1, 100), 0.2);
 }
 
+// As `compare` decides, on a machine that drifts and now and then holds one run up.
+Interval simulate_pairs(double slowdown, std::size_t most_pairs, std::mt19937_64& random) {
+  std::normal_distribution<double> normal;
+  std::bernoulli_distribution is_held_up(0.05);
+  double drift = 0;
+  const auto cost = [&] {
+    drift += 0.01 * normal(random);
+    return std::exp(drift + 0.02 * normal(random)) * (is_held_up(random) ? 1.5 : 1);
+  };
+  Series row;
+  while (row.before.size() < most_pairs) {
+    row.before.push_back({cost()});
+    row.after.push_back({cost() * slowdown});
+    if (const std::optional<double> misses = misses_of_early_look(row.before.size())) {
+      if (const Interval change = paired_change(row, *misses); is_settled(change, 0.05)) {
+        return change;
+      }
+    }
+  }
+  return paired_change(row, misses_of_last_look);
+}
+
+TEST(Pairs, StoppingEarlyKeepsFalseAlarmsUnderOneInTwentyAndFivePercentIsSeen) {
+  constexpr int trials = 1000;
+  std::mt19937_64 random(trials);
+  for (const std::size_t most_pairs : {3, 10, 25, 300}) {
+    int alarms = 0;
+    int covered = 0;
+    int seen = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      const Interval same = simulate_pairs(1, most_pairs, random);
+      alarms += same.low > 0 || same.high < 0 ? 1 : 0;
+      const Interval slower = simulate_pairs(1.05, most_pairs, random);
+      covered += slower.low <= 0.05 && slower.high >= 0.05 ? 1 : 0;
+      seen += slower.low > 0 ? 1 : 0;
+    }
+    EXPECT_LE(alarms, trials / 20) << most_pairs;
+    EXPECT_GE(covered, trials * 19 / 20) << most_pairs;
+    EXPECT_GE(seen, most_pairs >= 25 ? trials * 19 / 20 : 0) << most_pairs;
+  }
+}
+
 }  // namespace
 }  // namespace pprofkit::check

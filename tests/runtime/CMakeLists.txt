@@ -3,6 +3,7 @@ add_subdirectory(subjects)
 pprofkit_add_test(runtime_test
   SOURCES
     cpu_test.cpp
+    gate_test.cpp
     gperftools_test.cpp
     heap_test.cpp
     label_test.cpp
@@ -15,6 +16,7 @@ pprofkit_add_test(runtime_test
     profiler_test.cpp
     recorded.cpp
     scopes_test.cpp
+    short_run_test.cpp
     signal_test.cpp
     stack_test.cpp
     walk_test.cpp

@@ -77,7 +77,8 @@ TEST(Cpu, SamplesAfterSleepsShareTheirTimeEqually) {
   const record::Process process;
   const record::Thread thread{process};
   for (const auto& [stack, cpu_ns] : {std::pair{1U, 1 * ms}, {2U, 9 * ms}, {2U, 2 * ms + 1}}) {
-    collector->cpu_sample(thread, {.place = {stack}, .record = {.amount = cpu_ns, .slept = 1}});
+    collector->cpu_sample(thread,
+                          {.place = {stack}, .record = {.amount = cpu_ns, .traits = {.after_sleep = true}}});
   }
   collector->settle();
   const record::TimeTotals& totals = *collector->time_totals();

@@ -84,7 +84,8 @@ std::int64_t RunFolder::sum(const std::string& column, const Where& where) const
 double RunFolder::cpu_tolerance(int stretches) const {
   const double mean_sample =
       static_cast<double>(sum("cpu")) / static_cast<double>(std::max<std::int64_t>(sum("samples"), 1));
-  return 8 * mean_sample * std::sqrt(stretches);
+  // Samples between ticks do not last.
+  return 8 * std::max(mean_sample, 4.0 * ms) * std::sqrt(stretches);
 }
 
 std::map<std::string, std::int64_t> RunFolder::megabytes_by_labels() const {
@@ -93,7 +94,8 @@ std::map<std::string, std::int64_t> RunFolder::megabytes_by_labels() const {
   for (const profile::Sample sample : heap.samples) {
     std::vector<std::string> labels;
     for (const profile::Label& label : heap.label_sets[sample.labels]) {
-      if (const std::string& key = heap.strings[label.key]; key != "thread" && key != "pid") {
+      if (const std::string& key = heap.strings[label.key];
+          key != "thread" && key != "pid" && !label.is_numeric()) {
         labels.push_back(key + "=" + heap.strings[label.text]);
       }
     }

@@ -261,3 +261,46 @@ test("states are in a table and on the timeline", async () => {
     assert.match(await tipOnRow(page, "conn"), /^conn = [a-z]+ingDuration/);
   });
 });
+
+test("each figure has the samples and the error that report gives it", async () => {
+  for (const [type, id] of [
+    ["cpu", "cpu.cpu"],
+    ["alloc_space", "mem.alloc_space"],
+  ]) {
+    const { nodes } = JSON.parse(
+      pprofkit(["report", "--json", "--trim=false", `--sample_index=${type}`, server]),
+    );
+    await onPage(`${serverPage}#view=table&type=${id}`, async (page) => {
+      const [[, , name, samples]] = await tableRows(page, "Functions");
+      const node = nodes.find((each) => each.name === name);
+      const error = Number(
+        await page.locator("tbody tr").first().locator("[data-error]").last().getAttribute("data-error"),
+      );
+      assert.ok(Math.abs(error / node.cum_error - 1) < 0.02, `${error} and ${node.cum_error}`);
+      assert.ok(
+        Math.abs(samples - node.samples) <= 1 + 0.01 * node.samples,
+        `${samples} and ${node.samples}`,
+      );
+    });
+  }
+});
+
+test("no finding rests on a sample or two", async () => {
+  const output = path.join(folder, "sparse");
+  const subject = path.join(buildFolder, "tests/subjects/brief");
+  pprofkit([
+    "record",
+    "-q",
+    "--mode=mem",
+    "--heap-interval=512kB",
+    "-o",
+    output,
+    "--",
+    subject,
+    "allocations",
+  ]);
+  await onPage(`${savedPage([output])}#view=overview`, async (page) => {
+    assert.match(await page.getByLabel("Biggest allocator").textContent(), /bulk.*±.*samples/);
+    assert.equal(await page.getByLabel("Largest at the peak").count(), 0);
+  });
+});

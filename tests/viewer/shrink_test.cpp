@@ -37,6 +37,7 @@ void add_random_stacks(Document& document, std::size_t count) {
     std::ranges::generate(stack, [&] { return tables.add_frame({"f" + std::to_string(random() % 500)}, 0); });
     set.rows.push_back({tables.add_stack(stack), tables.add_labels({{"request", std::to_string(i)}})});
     set.values.push_back(i == 0 ? 1'000'000 : 1);
+    set.doubts.emplace_back();
   }
 }
 

@@ -245,7 +245,7 @@ QuantityFormat quantity_format(const View& view, const Graph& graph) {
 std::vector<std::string> legend(const View& view, const Graph& graph) {
   const QuantityFormat format = quantity_format(view, graph);
   std::vector<std::string> lines = view.heading(format);
-  const auto filters = view.options.filters.active();
+  const auto filters = view.options.active_filters();
   if (!filters.empty()) {
     lines.emplace_back("Active filters:");
   }

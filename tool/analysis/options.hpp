@@ -2,6 +2,7 @@
 
 #include <pprofkit/profile/filter.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -28,8 +29,8 @@ struct SourcePaths {
 
 // pprof's options, with its defaults.
 struct Options {
-  std::string sample_index;  // A sample type's name or position; the profile's default if empty.
-  profile::Filters filters;
+  std::string sample_index;               // A sample type's name or position; the profile's default if empty.
+  std::vector<profile::Filters> filters;  // All apply.
   std::vector<std::string> tag_roots;
   std::vector<std::string> tag_leaves;
   bool hide_stdlib = false;
@@ -46,6 +47,27 @@ struct Options {
 
   std::string pattern;  // The functions that peek and list show.
   SourcePaths sources;
+
+  // The name and expression of each filter that is on.
+  std::vector<std::pair<std::string_view, std::string_view>> active_filters() const {
+    std::vector<std::pair<std::string_view, std::string_view>> all;
+    for (const profile::Filters& each : filters) {
+      std::ranges::copy(each.active(), std::back_inserter(all));
+    }
+    return all;
+  }
+
+  std::size_t row_limit() const {
+    return trim && node_count > 0 ? static_cast<std::size_t>(*node_count) : SIZE_MAX;
+  }
+
+  // Returns how many rows it has cut off.
+  template <typename Row>
+  std::size_t trim_rows(std::vector<Row>& rows) const {
+    const std::size_t extra = rows.size() - std::min(rows.size(), row_limit());
+    rows.resize(rows.size() - extra);
+    return extra;
+  }
 };
 
 }  // namespace pprofkit::analysis

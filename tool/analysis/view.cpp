@@ -9,6 +9,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <ctime>
 
@@ -34,6 +35,15 @@ std::int64_t total_of(const Profile& profile, std::size_t column) {
     base_total += is_base[sample.labels] ? std::abs(sample.values[column]) : 0;
   }
   return base_total > 0 ? base_total : total;
+}
+
+Estimate sum_of_samples(const View& view) {
+  const Sampling sampling = view.sampling();
+  Estimate sum;
+  for (const Sample sample : view.profile.samples) {
+    sum += sampling.of(sample);
+  }
+  return sum;
 }
 
 // For each label set, one frame for each key, leaf first: named by the value, with the key for its file.
@@ -133,8 +143,10 @@ View make_view(Profile profile, Options options) {
   view.column = select_column(view.profile, view.options.sample_index);
   check_unit(view);
   view.total = total_of(view.profile, view.column);
+  view.whole = sum_of_samples(view);
+  view.is_total_exact = !is_heap_type(view.type()) && view.profile.total(view.column) == view.total;
   add_label_frames(view);
-  for (const std::string& filter : apply_filters(view.profile, view.options.filters)) {
+  for (const std::string& filter : apply_all_filters(view.profile, view.options.filters)) {
     view.warnings.push_back("--" + filter + " matched nothing");
   }
   if (view.options.hide_stdlib) {
@@ -144,6 +156,17 @@ View make_view(Profile profile, Options options) {
     view.total = total_of(view.profile, view.column);
   }
   return view;
+}
+
+double View::error(const Estimate& part) const {
+  return is_total_exact ? error_within(part, whole) : std::sqrt(part.variance);
+}
+
+double View::total_error() const {
+  if (options.relative_percentages && !options.active_filters().empty()) {
+    return error(sum_of_samples(*this));
+  }
+  return is_total_exact ? 0 : error(whole);
 }
 
 QuantityFormat View::quantity_format(std::optional<std::int64_t> smallest) const {
@@ -187,6 +210,16 @@ std::vector<std::string> View::heading(const QuantityFormat& format) const {
 std::string label_value(const Profile& profile, const Label& label, std::string_view unit) {
   return label.is_numeric() ? QuantityFormat(label_unit(profile, label), unit)(label.number)
                             : profile.strings[label.text];
+}
+
+std::map<std::string, std::vector<std::string>> shown_labels(const Profile& profile, LabelSetId labels) {
+  std::map<std::string, std::vector<std::string>> values;
+  for (const Label& label : profile.label_sets[labels]) {
+    if (const std::string& key = profile.strings[label.key]; key != interval_label) {
+      values[key].push_back(label_value(profile, label));
+    }
+  }
+  return values;
 }
 
 std::string format_time(std::int64_t unix_ns) {

@@ -4,10 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analysis/estimate.hpp"
 #include "analysis/options.hpp"
 #include "analysis/quantity.hpp"
 
@@ -20,6 +22,14 @@ struct View {
   std::size_t column = 0;
   std::int64_t total = 0;  // What percentages are of.
   std::vector<std::string> warnings;
+  Estimate whole;  // Every sample, before the filters.
+  // As it is for time, unless one profile has been taken from another.
+  bool is_total_exact = false;
+
+  Sampling sampling() const { return {profile, column}; }
+  // One standard error.
+  double error(const Estimate& part) const;
+  double total_error() const;
 
   const profile::ValueType& type() const { return profile.sample_types[column]; }
   // In the unit that the options ask for. `smallest` is the least value that the report shows, if it knows.
@@ -36,6 +46,10 @@ std::size_t select_column(const profile::Profile& profile, const std::string& sa
 // A label's text, or its number with its unit.
 std::string label_value(const profile::Profile& profile, const profile::Label& label,
                         std::string_view unit = {});
+
+// The values of each key, but for profile::interval_label.
+std::map<std::string, std::vector<std::string>> shown_labels(const profile::Profile& profile,
+                                                             profile::LabelSetId labels);
 
 // 2021-07-16 13:10:30 UTC
 std::string format_time(std::int64_t unix_ns);

@@ -66,4 +66,11 @@ void print_warning(std::string_view message) {
   print_message(styled(std::cerr, Style::yellow, "warning: "), message);
 }
 
+void show_progress(std::string_view message) {
+  if (is_terminal(std::cerr)) {
+    // The cursor goes back, so that the program's own output replaces it too.
+    std::cerr << "\r\x1b[K" + (message.empty() ? "" : "pprofkit: " + std::string(message) + "\r");
+  }
+}
+
 }  // namespace pprofkit::base

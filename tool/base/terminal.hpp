@@ -25,4 +25,7 @@ std::string styled(const std::ostream& stream, Style style, std::string_view tex
 void print_note(std::string_view message);
 void print_warning(std::string_view message);
 
+// If standard error is a terminal, a line that the next one replaces. An empty one clears it.
+void show_progress(std::string_view message);
+
 }  // namespace pprofkit::base

@@ -2,16 +2,18 @@
 
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/text.hpp>
-#include <pprofkit/profile/units.hpp>
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <csignal>
 #include <cstring>
 
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
-#include "run/facts.hpp"
+#include "check/benchmarks.hpp"
+#include "check/refusal.hpp"
+#include "run/fact_kinds.hpp"
 
 namespace pprofkit::check {
 namespace {
@@ -22,17 +24,17 @@ std::string label_group(const std::string& key) {
   return "label " + key;
 }
 
-// A run that ended early costs less, which must not pass for an improvement.
-void check_ending(const std::string& source, const run::Run& run) {
+// How the program ended, unless it did so as it should. Throws Error for a crash.
+std::string failure_of(const std::string& source, const run::Run& run) {
   constexpr std::array crashes{SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE};
   const std::string unfinished = ", so it may not have done all its work";
   if (run.exit_code.value_or(0) != 0) {
-    base::print_warning(load::public_name(source) + ": the program failed with status " +
-                        std::to_string(*run.exit_code) + unfinished);
+    return load::public_name(source) + ": the program failed with status " + std::to_string(*run.exit_code) +
+           unfinished;
   }
   // These two are how a server is stopped.
   if (!run.exit_signal || *run.exit_signal == SIGTERM || *run.exit_signal == SIGINT) {
-    return;
+    return "";
   }
   const char* const name = sigabbrev_np(*run.exit_signal);
   const std::string signal =
@@ -41,122 +43,23 @@ void check_ending(const std::string& source, const run::Run& run) {
     throw Error(load::public_name(source) + ": the program crashed with " + signal +
                 ", so its cost cannot be compared; fix the crash and record again");
   }
-  base::print_warning(load::public_name(source) + ": the program was killed by " + signal + unfinished);
+  return load::public_name(source) + ": the program was killed by " + signal + unfinished;
 }
 
-class RunReader {
- public:
-  explicit RunReader(const Request& request) : request_(request), loading_(request.loading), by_(request.by) {
-    // Or a caller could be taken for a signal handler in one run only, and seem new in the other.
-    loading_.parsing.keep_callers = true;
-    if (!loading_.mode) {
-      loading_.mode = load::mode_for(request.options.sample_index);
-    }
-    if (!loading_.mode && base::is_folder(request.after[0])) {
-      loading_.mode = run::RunFolder(request.after[0]).find(std::nullopt).mode;
-    }
-    const auto has_run_file = [&](const std::string& source) {
-      return run::find_run_file(source, loading_.mode).has_value();
-    };
-    has_meters_ = std::ranges::all_of(request.before, has_run_file) &&
-                  std::ranges::all_of(request.after, has_run_file) &&
-                  request.options.filters.active().empty();
-    if (by_.is_empty()) {
-      const bool is_trace = loading_.mode == run::Mode::trace && has_meters_;
-      by_ = {.total = true, .functions = !is_trace, .tasks = is_trace};
-    }
-    if (by_.tasks && !has_meters_) {
-      by_.labels.emplace_back(task_label);
-    }
+double calls_of(const std::string& name, const run::Run& run, const std::string& source) {
+  const auto task = std::ranges::find(run.tasks, name, &run::Task::name);
+  if (task == run.tasks.end() || task->count <= 0 || task->iterations) {
+    throw Error("--per: " + load::public_name(source) + " has no calls of the task \"" + printable(name) +
+                "\"; pprofkit report --tasks lists them");
   }
+  return static_cast<double>(task->count);
+}
 
-  const Breakdown& by() const { return by_; }
-
-  std::vector<Measurement> read(const std::vector<std::string>& sources) {
-    std::vector<Measurement> runs;
-    for (const std::string& source : sources) {
-      const auto run_file = run::find_run_file(source, loading_.mode);
-      const run::Run run = run_file ? run::read_run(*run_file) : run::Run{};
-      check_ending(source, run);
-      const bool needs_samples =
-          loading_.mode != run::Mode::trace || !has_meters_ || by_.functions || !by_.labels.empty();
-      run::Mode mode = run::Mode::cpu;
-      Measurement& measurement =
-          runs.emplace_back(needs_samples ? measure_profile(source, mode) : Measurement{});
-      if (!has_meters_) {
-        continue;
-      }
-      if (!needs_samples) {
-        measurement = {.type = {"cpu", "nanoseconds"},
-                       .is_sampled = false,
-                       .total = {static_cast<double>(run.totals.process_cpu_ns)}};
-      }
-      if (by_.tasks) {
-        measurement.groups[task_call_group] = task_costs(run, mode);
-      }
-    }
-    return runs;
-  }
-
-  // A gate that looks at nothing would always pass.
-  void require_something_compared(const std::vector<Measurement>& before,
-                                  const std::vector<Measurement>& after) const {
-    const auto is_anywhere = [&](const std::string& group) {
-      const auto has_rows = [&](const Measurement& run) { return !run.groups.at(group).empty(); };
-      return std::ranges::any_of(before, has_rows) || std::ranges::any_of(after, has_rows);
-    };
-    for (const std::string& key : by_.labels) {
-      if (!is_anywhere(label_group(key))) {
-        throw Error("no sample has the label \"" + printable(key) +
-                    "\"; pprofkit report --tags lists the labels");
-      }
-    }
-    if (request_.by.tasks && has_meters_ && !is_anywhere(task_call_group)) {
-      throw Error(
-          "--by task: the runs have no tasks; mark them with pprofkit::Task, or TASKS in profiling_add");
-    }
-    if (!request_.options.filters.active().empty() && !some_sample_passed_) {
-      throw Error(
-          "the filters leave no sample in any run, so there is nothing to compare; check their patterns");
-    }
-  }
-
- private:
-  Measurement measure_profile(const std::string& source, run::Mode& mode) {
-    load::Loaded loaded = load::load_profiles({source}, loading_);
-    const analysis::View view = analysis::make_view(std::move(loaded.profile), request_.options);
-    for (const std::string& warning : loaded.warnings) {
-      base::print_warning(warning);
-    }
-    for (const std::string& warning : view.warnings) {
-      base::print_warning(load::public_name(source) + ": " + warning);
-    }
-    some_sample_passed_ = some_sample_passed_ || !view.profile.samples.empty();
-    mode = run::mode_of(view.profile).value_or(run::Mode::cpu);
-
-    const Measurer measurer(view);
-    Measurement measurement{view.type(), measurer.is_sampled(),
-                            static_cast<double>(view.profile.duration_nanos), measurer.total()};
-    if (measurement.duration_ns == 0 && view.type().type == "cpu") {
-      measurement.duration_ns =
-          measurement.total.value * profile::conversion_factor(view.type().unit, "ns").value_or(0);
-    }
-    if (by_.functions) {
-      measurer.by_function(measurement.groups[own_group], measurement.groups[with_callees_group]);
-    }
-    for (const std::string& key : by_.labels) {
-      measurement.groups[label_group(key)] = measurer.by_label(key);
-    }
-    return measurement;
-  }
-
-  const Request& request_;
-  load::LoadOptions loading_;
-  Breakdown by_;
-  // Every run has a run.json, and no filter is on: its exact figures cannot be filtered.
-  bool has_meters_ = false;
-  bool some_sample_passed_ = false;
-};
+double fast_overhead_of(const run::Run& run) {
+  constexpr double most_ns_for_a_sample = 40'000;
+  return most_ns_for_a_sample * static_cast<double>(run.totals.fast_samples) /
+         std::max(static_cast<double>(run.totals.cpu_ns), 1.0);
+}
 
 }  // namespace
 
@@ -176,14 +79,170 @@ void Breakdown::add(const std::string& name) {
   }
 }
 
+Judge::Judge(const Request& request) : request_(request), loading_(request.loading), by_(request.by) {
+  // Or a caller could be taken for a signal handler in one run only, and seem new in the other.
+  loading_.parsing.keep_callers = true;
+  if (!loading_.mode) {
+    loading_.mode = load::mode_for(request.options.sample_index);
+  }
+  if (!loading_.mode && base::is_folder(request.after[0])) {
+    loading_.mode = run::RunFolder(request.after[0]).find(std::nullopt).mode;
+  }
+  const auto has_run_file = [&](const std::string& source) {
+    return run::find_run_file(source, loading_.mode).has_value();
+  };
+  has_meters_ = std::ranges::all_of(request.before, has_run_file) &&
+                std::ranges::all_of(request.after, has_run_file) && request.options.active_filters().empty();
+  if (by_.is_empty()) {
+    const bool is_trace = loading_.mode == run::Mode::trace && has_meters_;
+    by_ = {.total = true, .functions = !is_trace, .tasks = is_trace};
+  }
+  if (by_.tasks && !has_meters_) {
+    by_.labels.emplace_back(task_label);
+  }
+}
+
+// Of many pairs, each run would say the same with other figures.
+void Judge::warn(const std::string& warning) {
+  std::string gist = warning;
+  std::erase_if(gist,
+                [&](char letter) { return request_.limits.misses && std::isalpha(letter & 0xff) == 0; });
+  if (!warning.empty() && warnings_.insert(gist).second) {
+    base::print_warning(warning);
+  }
+}
+
+Measurement Judge::read(const std::string& source) {
+  const auto run_file = run::find_run_file(source, loading_.mode);
+  run::Run run = run_file ? run::read_run(*run_file) : run::Run{};
+  const std::string failure = failure_of(source, run);
+  warn(failure);
+  const bool needs_samples =
+      loading_.mode != run::Mode::trace || !has_meters_ || by_.functions || !by_.labels.empty();
+  Measurement measurement = needs_samples
+                                ? measure_profile(source)
+                                : Measurement{.type = {"cpu", "nanoseconds"},
+                                              .is_sampled = false,
+                                              .total = {static_cast<double>(run.totals.process_cpu_ns)}};
+  measurement.failure = failure;
+  const run::SampleType type = run::describe_sample_type(measurement.type.type);
+  const run::Mode mode = type.mode.value_or(loading_.mode.value_or(run::Mode::cpu));
+  // A later run in another mode leaves this one's profile, and replaces run.json.
+  if (!run.modes.empty() &&
+      std::ranges::count(run.modes, mode) + std::ranges::count(run.modes, loading_.mode) == 0) {
+    run = {};
+  }
+  // A task's bytes come from the hooks that the heap's samples do.
+  if (by_.total || by_.functions || !by_.labels.empty() || run::has_fact(run, "heap_not_seen")) {
+    measurement.losses = losses_of(run, run::mode_name(mode), load::public_name(source));
+  }
+  add_meters(run, measurement);
+  if (!request_.per_task.empty() || by_.tasks || measurement.runs_benchmarks) {
+    std::ranges::move(losses_of(run, "tasks", load::public_name(source)),
+                      std::back_inserter(measurement.losses));
+  }
+  // Waiting threads add up to more than the time that the user waits.
+  if (request_.limits.misses && mode == run::Mode::wall && has_meters_) {
+    measurement.total = {static_cast<double>(run.duration_ns)};
+  }
+  measurement.fast_overhead = mode == run::Mode::mem ? 0 : fast_overhead_of(run);
+  if (!request_.per_task.empty()) {
+    measurement.scale(1 / calls_of(request_.per_task, run, source));
+  } else if (run.runs.size() > 1 && type.kind != run::Kind::peak) {
+    measurement.scale(1 / static_cast<double>(run.runs.size()));
+  }
+  return measurement;
+}
+
+Measurement Judge::measure_profile(const std::string& source) {
+  load::Loaded loaded = load::load_profiles({source}, loading_);
+  const analysis::View view = analysis::make_view(std::move(loaded.profile), request_.options);
+  for (const std::string& warning : loaded.warnings) {
+    warn(warning);
+  }
+  for (const std::string& warning : view.warnings) {
+    warn(load::public_name(source) + ": " + warning);
+  }
+  some_sample_passed_ = some_sample_passed_ || !view.profile.samples.empty();
+  Measurement measurement = measure_total(view);
+  if (by_.functions) {
+    measure_functions(view, measurement);
+  }
+  for (const std::string& key : by_.labels) {
+    measurement.groups[label_group(key)] = measure_label(view, key);
+  }
+  return measurement;
+}
+
+void Judge::add_meters(const run::Run& run, Measurement& measurement) const {
+  const run::Mode mode = run::describe_sample_type(measurement.type.type).mode.value_or(run::Mode::cpu);
+  for (const run::Task& task : run.tasks) {
+    if (task.iterations) {
+      measurement.runs_benchmarks = true;
+      measurement.iterations[task.name] = *task.iterations / std::max<std::int64_t>(std::ssize(run.runs), 1);
+    }
+    if (has_meters_ && task.count > 0 && (task.iterations ? mode != run::Mode::mem : by_.tasks)) {
+      measurement.groups[task.iterations ? iteration_group : task_call_group][task.name] =
+          measure_task(task, mode);
+    }
+  }
+}
+
+// A gate that looks at nothing would always pass.
+void Judge::require_something_compared() const {
+  const auto is_anywhere = [&](const std::string& group) {
+    const auto has_rows = [&](const Measurement& run) {
+      return run.groups.contains(group) && !run.groups.at(group).empty();
+    };
+    return std::ranges::any_of(before_, has_rows) || std::ranges::any_of(after_, has_rows);
+  };
+  for (const std::string& key : by_.labels) {
+    if (!is_anywhere(label_group(key))) {
+      throw Error("no sample has the label \"" + printable(key) +
+                  "\"; pprofkit report --tags lists the labels");
+    }
+  }
+  if (request_.by.tasks && has_meters_ && !is_anywhere(task_call_group) && !is_anywhere(iteration_group)) {
+    throw Error(
+        "--by task: the runs have no tasks; mark them with pprofkit::Task, or TASKS in profiling_add");
+  }
+  if (!request_.options.active_filters().empty() && !some_sample_passed_) {
+    throw Error(
+        "the filters leave no sample in any run, so there is nothing to compare; check their patterns");
+  }
+}
+
+Comparison Judge::compare(std::optional<double> misses) const {
+  std::vector<Measurement> before = before_;
+  std::vector<Measurement> after = after_;
+  Limits limits = request_.limits;
+  const bool is_by_iteration =
+      !limits.normalize && request_.per_task.empty() && reduce_to_iterations(before, after);
+  if (!is_by_iteration) {
+    require_something_compared();
+  }
+  limits.misses = misses;
+  limits.judge_total = by_.total && !is_by_iteration;
+  limits.judge_parts = !misses || !request_.by.is_empty();
+  Comparison comparison = check::compare(before, after, limits);
+  if (is_by_iteration) {
+    comparison.per = "one iteration of each benchmark";
+  } else if (!request_.per_task.empty()) {
+    comparison.per = "one call of " + request_.per_task;
+  }
+  refuse_if_in_doubt(comparison, before, after);
+  return comparison;
+}
+
 Comparison judge(const Request& request) {
-  RunReader reader(request);
-  std::vector<Measurement> before = reader.read(request.before);
-  std::vector<Measurement> after = reader.read(request.after);
-  reader.require_something_compared(before, after);
-  Limits limits = request.limits;
-  limits.judge_total = reader.by().total;
-  return compare(std::move(before), std::move(after), limits);
+  Judge judge(request);
+  for (const std::string& source : request.before) {
+    judge.add_before(source);
+  }
+  for (const std::string& source : request.after) {
+    judge.add_after(source);
+  }
+  return judge.compare();
 }
 
 }  // namespace pprofkit::check

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,13 +25,46 @@ struct Request {
   // Each source is one run.
   std::vector<std::string> before;
   std::vector<std::string> after;
-  Breakdown by;  // If empty, the total and the functions; for a trace, the total and the tasks.
+  Breakdown by;          // If empty, the total and the functions; for a trace, the total and the tasks.
+  std::string per_task;  // If set, each run's costs are divided by its calls of this task.
   Limits limits;
   load::LoadOptions loading;
   analysis::Options options;
 };
 
-// Prints warnings on standard error. Throws Error if the runs cannot be read, or lack what is to be compared.
+// Reads runs, and judges them. It prints each warning once, on standard error.
+class Judge {
+ public:
+  // The request's sources must exist, but they are not read.
+  explicit Judge(const Request& request);
+
+  // Each throws Error if the run cannot be read.
+  void add_before(const std::string& source) { before_.push_back(read(source)); }
+  void add_after(const std::string& source) { after_.push_back(read(source)); }
+
+  // Throws Error if the runs lack what is to be compared, or too much to be sure. With `misses`, they are
+  // pairs.
+  Comparison compare(std::optional<double> misses = std::nullopt) const;
+
+ private:
+  Measurement read(const std::string& source);
+  Measurement measure_profile(const std::string& source);
+  void add_meters(const run::Run& run, Measurement& measurement) const;
+  void require_something_compared() const;
+  void warn(const std::string& warning);
+
+  const Request& request_;
+  load::LoadOptions loading_;
+  Breakdown by_;
+  // Every run has a run.json, and no filter is on: its exact figures cannot be filtered.
+  bool has_meters_ = false;
+  bool some_sample_passed_ = false;
+  std::set<std::string> warnings_;
+  std::vector<Measurement> before_;
+  std::vector<Measurement> after_;
+};
+
+// Of all the request's sources.
 Comparison judge(const Request& request);
 
 }  // namespace pprofkit::check

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 namespace pprofkit::check {
@@ -20,20 +21,6 @@ constexpr double most_limits_of_noise = 4;
 
 using Runs = std::vector<Measurement>;
 
-void scale(Estimate& estimate, double factor) {
-  estimate.value *= factor;
-  estimate.variance *= factor * factor;
-}
-
-void scale(Measurement& run, double factor) {
-  scale(run.total, factor);
-  for (auto& [group, rows] : run.groups) {
-    for (auto& [name, estimate] : rows) {
-      scale(estimate, group == task_call_group ? 1 : factor);
-    }
-  }
-}
-
 void convert_to(const profile::ValueType& type, Measurement& run) {
   const auto factor = profile::conversion_factor(run.type.unit, type.unit);
   if (!factor || run.type.type != type.type) {
@@ -41,7 +28,7 @@ void convert_to(const profile::ValueType& type, Measurement& run) {
                           run.type.type + "/" + run.type.unit +
                           "; choose one with --mode or --sample_index"));
   }
-  scale(run, *factor);
+  run.scale(*factor);
 }
 
 template <typename Pick>
@@ -94,19 +81,15 @@ class Comparer {
     totals_ = series_of(before_, after_, [](const Measurement& run) { return run.total; });
     if (limits.normalize) {
       const double total = mean_of(totals_.before);
-      for_each_run([&](Measurement& run) { scale(run, run.total.value > 0 ? total / run.total.value : 1); });
+      for_each_run([&](Measurement& run) { run.scale(run.total.value > 0 ? total / run.total.value : 1); });
       totals_ = series_of(before_, after_, [](const Measurement& run) { return run.total; });
     }
   }
 
   Comparison compare() && {
     Family total;
-    total.add("total", "", totals_);
+    total.add(total_group, "", totals_);
     judge(total, totals_, false_alarms_by_total);
-    result_.total = total.changes[0];
-    if (!limits_.judge_total) {
-      result_.total.verdict = Verdict::not_judged;
-    }
 
     Family sampled;
     Family tasks;
@@ -117,14 +100,25 @@ class Comparer {
     if (!tasks.rows.empty()) {
       judge(tasks, sum_of(tasks.rows), false_alarms);
     }
+    if (limits_.misses) {
+      judge_pairs(total, tasks);
+    }
+    result_.total = total.changes[0];
+    if (!limits_.judge_total) {
+      result_.total.verdict = Verdict::not_judged;
+    }
     result_.changes = std::move(sampled.changes);
+    find_explanation();
+    set_callers_aside();
     result_.changes.insert(result_.changes.end(), tasks.changes.begin(), tasks.changes.end());
     std::ranges::sort(result_.changes, {}, [](const Change& change) {
       return std::tuple(change.verdict != Verdict::regression, change.verdict == Verdict::within_noise,
                         change.group == with_callees_group, -std::abs(change.after - change.before),
                         std::string_view(change.name), std::string_view(change.group));
     });
-    if (limits_.judge_total || tasks.rows.empty() || !sampled.rows.empty()) {
+    if (limits_.misses) {
+      find_open_question();
+    } else if (limits_.judge_total || tasks.rows.empty() || !sampled.rows.empty()) {
       find_shortage();
     }
     return std::move(result_);
@@ -168,36 +162,147 @@ class Comparer {
     for (const auto& [key, count] : appearances) {
       const auto& [group, name] = key;
       Series row = row_of(group, name);
-      if (group != task_call_group) {
+      if (!is_metered(group)) {
         if (is_worth_judging(row) && !(group == with_callees_group && repeats_own_cost(name, row))) {
           sampled.add(group, name, std::move(row));
         }
       } else if (count == before_.size() + after_.size()) {
         tasks.add(group, name, std::move(row));
       } else {
-        result_.notes.push_back("The task " + name + " is not in every run, so it is not compared.");
+        result_.notes.push_back((group == iteration_group ? "The benchmark " : "The task ") + name +
+                                " is not in every run, so it is not compared.");
       }
     }
   }
 
   double least_noise() const {
-    return limits_.noise.value_or(is_heap_type(result_.type) ? 0 : default_time_noise);
+    return limits_.noise.value_or(analysis::is_heap_type(result_.type) ? 0 : default_time_noise);
   }
 
   void judge(Family& family, const Series& totals, double false_alarms, double least = 0) const {
     const std::vector<double> margins = noise_margins(family.rows, totals, false_alarms, least_noise());
     for (std::size_t row = 0; row < margins.size(); ++row) {
       Change& change = family.changes[row];
-      change.margin = std::max(margins[row], least);
-      const double increase = change.after - change.before;
-      if (!change.is_past_noise()) {
-        change.verdict = Verdict::within_noise;
-      } else if (increase < 0) {
-        change.verdict = Verdict::improvement;
-      } else {
-        const bool is_past_limit = increase > limits_.max_increase * std::abs(change.before) + change.slack();
-        change.verdict = is_past_limit ? Verdict::regression : Verdict::within_limit;
+      change.margin = std::max(margins[row], least) + sampler_bias(change);
+      give_verdict(change);
+    }
+  }
+
+  // If only one side was sampled between ticks, it has paid for that.
+  double sampler_bias(const Change& change) const {
+    const double before = before_[0].fast_overhead;
+    const double after = after_[0].fast_overhead;
+    if (before > 0 && after > 0) {
+      return 0;
+    }
+    // A part of the total may lie wholly in the fast start.
+    constexpr double most_overhead = 0.2;
+    const double level = std::max(change.before, change.after);
+    const double whole =
+        is_metered(change.group) ? level : std::max(mean_of(totals_.before), mean_of(totals_.after));
+    return std::min((before + after) * whole, std::max(before + after, most_overhead) * level);
+  }
+
+  void give_verdict(Change& change) const {
+    if (!change.is_past_noise()) {
+      change.verdict = Verdict::within_noise;
+    } else if (change.increase() < 0) {
+      change.verdict = Verdict::improvement;
+    } else {
+      const bool is_past_limit =
+          change.increase() > limits_.max_increase * std::abs(change.before) + change.slack();
+      change.verdict = is_past_limit ? Verdict::regression : Verdict::within_limit;
+    }
+  }
+
+  void judge_pairs(Family& total, Family& tasks) const {
+    const std::size_t judged = std::max<std::size_t>(tasks.rows.size() + (limits_.judge_total ? 1 : 0), 1);
+    for (Family* family : {&total, &tasks}) {
+      for (std::size_t row = 0; row < family->rows.size(); ++row) {
+        Change& change = family->changes[row];
+        change.paired = paired_change(family->rows[row], *limits_.misses / static_cast<double>(judged));
+        change.margin = change.before * (change.paired->high - change.paired->low) / 2;
+        give_verdict(change);
       }
+    }
+  }
+
+  static bool is_function(const Change& change) {
+    return change.group == own_group || change.group == with_callees_group;
+  }
+
+  // How much of the change each of these functions has, apart from the others among them that it calls.
+  template <typename Test>
+  std::map<std::string, double> blame(Test is_suspect) const {
+    std::set<std::string> suspects;
+    for (const Change& change : result_.changes) {
+      if (is_function(change) && is_suspect(change)) {
+        suspects.insert(change.name);
+      }
+    }
+    std::map<std::string, double> changes;
+    for (const auto& [runs, sign] : {std::pair(&before_, -1.0), std::pair(&after_, 1.0)}) {
+      for (const Measurement& run : *runs) {
+        run.stacks.blame(suspects, sign / static_cast<double>(runs->size()), changes);
+      }
+    }
+    return changes;
+  }
+
+  void find_explanation() {
+    const double increase = result_.total.increase();
+    if (!result_.total.is_past_noise() || increase == 0) {
+      return;
+    }
+    // That main explains it would say nothing.
+    const auto changes = blame([&](const Change& change) {
+      return change.increase() / increase >= 0.5 && std::abs(change.increase()) > change.margin / 2 &&
+             (change.group == own_group || change.after < 0.9 * result_.total.after);
+    });
+    double largest_part = 0.5;
+    for (const auto& [name, change] : changes) {
+      if (change / increase >= largest_part) {
+        largest_part = change / increase;
+        result_.explanation = name;
+      }
+    }
+  }
+
+  // When a function changes, so does each of its callers.
+  void set_callers_aside() {
+    const auto is_regression = [](const Change& change) { return change.verdict == Verdict::regression; };
+    auto regressions = blame(is_regression);
+    auto movements = blame([](const Change& change) { return change.is_past_noise(); });
+    const auto worst =
+        std::ranges::max_element(regressions, {}, [](const auto& entry) { return entry.second; });
+    std::set<std::pair<std::string, Verdict>> own_verdicts;
+    for (const Change& change : result_.changes) {
+      if (change.group == own_group) {
+        own_verdicts.emplace(change.name, change.verdict);
+      }
+    }
+    for (Change& change : result_.changes) {
+      if (change.group == with_callees_group) {
+        const bool is_worst =
+            is_regression(change) && worst != regressions.end() && worst->first == change.name;
+        const double part =
+            (is_regression(change) ? regressions : movements)[change.name] / change.increase();
+        change.only_calls = !change.is_past_noise() || own_verdicts.contains({change.name, change.verdict}) ||
+                            !(is_worst || part >= 0.5);
+      }
+      if (is_regression(change) && (change.only_calls || !limits_.judge_parts)) {
+        change.verdict = Verdict::not_judged;
+      }
+    }
+  }
+
+  void find_open_question() {
+    const auto is_open = [&](const Change& change) {
+      return change.paired && change.verdict == Verdict::within_noise &&
+             change.paired->high > limits_.max_increase;
+    };
+    if (is_open(result_.total) || std::ranges::any_of(result_.changes, is_open)) {
+      result_.shortage = Shortage{.is_too_noisy = true};
     }
   }
 

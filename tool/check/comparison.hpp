@@ -10,22 +10,11 @@
 #include <vector>
 
 #include "check/measure.hpp"
+#include "check/pairs.hpp"
 
 namespace pprofkit::check {
 
-// What one run says.
-struct Measurement {
-  profile::ValueType type;
-  bool is_sampled = true;
-  double duration_ns = 0;  // 0 if unknown.
-  Estimate total;
-  // By group: one of the three below, or "label KEY".
-  std::map<std::string, Estimates> groups;
-};
-
-inline constexpr const char* own_group = "self";
-inline constexpr const char* with_callees_group = "cumulative";
-inline constexpr const char* task_call_group = "task, per call";
+inline constexpr const char* total_group = "total";
 
 // All are fractions.
 struct Limits {
@@ -33,8 +22,11 @@ struct Limits {
   double min_share = 0.001;     // Rows under this share of the total on both sides are not judged.
   std::optional<double> noise;  // A run's least noise. By default 1% for time and none for memory.
   bool judge_total = true;
-  bool is_gate = true;     // A regression fails the command.
-  bool normalize = false;  // Scale every run to the same total, so that only shares count.
+  bool judge_parts = true;  // If not, the total's functions are there only to explain it.
+  bool is_gate = true;      // A regression fails the command.
+  bool normalize = false;   // Scale every run to the same total, so that only shares count.
+  // Set if the runs are pairs: the chance that some judged interval misses the truth.
+  std::optional<double> misses;
 };
 
 enum class Verdict : std::uint8_t { regression, within_limit, improvement, within_noise, not_judged };
@@ -46,10 +38,15 @@ struct Change {
   double after = 0;
   double margin = 0;  // What noise could explain.
   Verdict verdict = Verdict::within_noise;
+  std::optional<Interval> paired;
+  bool only_calls = false;  // Whatever moved it has a row of its own.
 
   // Rounding must not push a change of exactly some limit past it.
   double slack() const { return 1e-12 * std::abs(before); }
-  bool is_past_noise() const { return std::abs(after - before) > margin + slack(); }
+  double increase() const { return paired && before > 0 ? paired->estimate * before : after - before; }
+  bool is_past_noise() const {
+    return paired ? paired->low > 0 || paired->high < 0 : std::abs(after - before) > margin + slack();
+  }
 };
 
 struct Shortage {
@@ -69,6 +66,8 @@ struct Comparison {
   std::vector<Change> changes;  // Regressions first, then the others that are past noise, each by size.
   std::optional<Shortage> shortage;
   std::vector<std::string> notes;
+  std::string explanation;  // The function that has most of the total's change, if one has.
+  std::string per;          // What the costs are for, unless that is a whole run.
 
   std::size_t regressions() const;
 };

@@ -1,6 +1,7 @@
 #include "check/printing.hpp"
 
 #include <pprofkit/profile/text.hpp>
+#include <pprofkit/profile/units.hpp>
 
 #include <fmt/core.h>
 
@@ -32,44 +33,67 @@ std::int64_t rounded(double value) {
 
 // Tasks are metered in nanoseconds or bytes, whatever the profile's unit.
 std::string unit_of(const Change& change, const Comparison& comparison) {
-  if (change.group != task_call_group) {
+  if (!is_metered(change.group)) {
     return comparison.type.unit;
   }
-  return is_heap_type(comparison.type) ? "bytes" : "nanoseconds";
+  return analysis::is_heap_type(comparison.type) ? "bytes" : "nanoseconds";
+}
+
+// An iteration may take less than a nanosecond.
+std::string format_cost(double cost, const std::string& unit) {
+  const auto known = profile::find_unit(unit);
+  return std::abs(cost) < 100 && cost != std::round(cost)
+             ? fmt::format("{:.3g}{}", cost, known ? known->symbol : "")
+             : analysis::QuantityFormat(unit)(rounded(cost));
 }
 
 Cells cells_of(const Change& change, const Comparison& comparison) {
   constexpr std::size_t name_bytes = 200;
-  const analysis::QuantityFormat format(unit_of(change, comparison));
+  const auto format = [&](double cost) { return format_cost(cost, unit_of(change, comparison)); };
   const double before = std::abs(change.before);
   const std::string growth = change.after == 0 ? "0" : "new";
-  return {verdict_name(change.verdict),
-          format(rounded(change.before)),
-          format(rounded(change.after)),
-          before == 0 ? growth : fmt::format("{:+.1f}%", 100 * (change.after - change.before) / before),
-          before == 0 ? format(rounded(change.margin)) : fmt::format("{:.1f}%", 100 * change.margin / before),
+  const bool only_explains = !comparison.limits.judge_parts && change.group != total_group;
+  return {change.verdict == Verdict::not_judged && only_explains ? "grew" : verdict_name(change.verdict),
+          format(change.before),
+          format(change.after),
+          before == 0 ? growth : fmt::format("{:+.1f}%", 100 * change.increase() / before),
+          before == 0 ? format(change.margin) : fmt::format("{:.1f}%", 100 * change.margin / before),
           change.group,
           base::shortened(change.name, name_bytes)};
 }
 
 // Then a row that grew may only have taken over work, and the news is the total.
 bool total_fell(const Comparison& comparison) {
-  return comparison.total.after < comparison.total.before && comparison.total.is_past_noise();
+  return comparison.total.increase() < 0 && comparison.total.is_past_noise();
+}
+
+constexpr std::size_t other_rows = 10;
+
+bool is_news(const Change& change) {
+  return change.after != change.before && !change.only_calls;
 }
 
 std::vector<Cells> shown_rows(const Comparison& comparison) {
-  constexpr std::size_t other_rows = 10;
   std::vector<Cells> rows{cells_of(comparison.total, comparison)};
   std::vector<Cells> later;
   std::size_t others = 0;
   for (const Change& change : comparison.changes) {
-    if (change.verdict == Verdict::regression || (change.after != change.before && ++others <= other_rows)) {
+    const bool may_matter = comparison.limits.judge_parts || change.paired || change.is_past_noise();
+    if (change.verdict == Verdict::regression || (is_news(change) && may_matter && ++others <= other_rows)) {
       const bool leads = total_fell(comparison) && change.verdict == Verdict::improvement;
       (leads ? rows : later).push_back(cells_of(change, comparison));
     }
   }
   std::ranges::move(later, std::back_inserter(rows));
   return rows;
+}
+
+std::string rows_left_out(const Comparison& comparison, std::string_view before) {
+  const std::size_t rows = 1 + std::ranges::count_if(comparison.changes, [](const Change& change) {
+                             return change.verdict == Verdict::regression || is_news(change);
+                           });
+  const std::size_t left_out = rows - shown_rows(comparison).size();
+  return left_out == 0 ? "" : fmt::format("{}and {} more in --json\n", before, left_out);
 }
 
 // As "fell by 62.5%".
@@ -81,17 +105,66 @@ std::string movement_of(const Change& total) {
   return fmt::format("{} by {:.1f}%", verb, 100 * std::abs((total.after - total.before) / total.before));
 }
 
+// With as many decimals as the interval's width gives meaning to.
+std::string describe_interval(const Interval& change, const profile::ValueType& type) {
+  const bool is_heap = analysis::is_heap_type(type);
+  const double width = change.high - change.low;
+  const int decimals = width >= 0.03 || (width == 0 && std::abs(change.estimate) >= 0.1) ? 0
+                       : width >= 0.003                                                  ? 1
+                                                                                         : 2;
+  const auto percent = [&](double fraction) {
+    return fmt::format("{:.{}f}", 100 * std::abs(fraction), decimals);
+  };
+  const std::string more = is_heap ? "more" : "slower";
+  const std::string less = is_heap ? "less" : "faster";
+  const std::string what = is_heap ? " " + type.type : "";
+  if (change.low == 0 && change.high == 0) {
+    return "No change";
+  }
+  if (change.low <= 0 && change.high >= 0) {
+    return fmt::format("No clear change (from {}% {} to {}% {})", percent(change.low), less,
+                       percent(change.high), more);
+  }
+  const bool grew = change.low > 0;
+  return fmt::format("{}% {}{} ({} to {})", percent(change.estimate), grew ? more : less, what,
+                     percent(grew ? change.low : change.high), percent(grew ? change.high : change.low));
+}
+
+// Where the total is not judged, the row that moved most leads. `as_code` marks a name.
+std::string describe_pairs(const Comparison& comparison, std::string (*as_code)(std::string_view)) {
+  const Change* lead = &comparison.total;
+  for (const Change& change : comparison.changes) {
+    const auto rank = [](const Change& each) {
+      return std::tuple(each.verdict == Verdict::regression, each.is_past_noise(),
+                        std::abs(each.paired->estimate));
+    };
+    if (change.paired && (lead->verdict == Verdict::not_judged ||
+                          (!comparison.limits.judge_total && rank(change) > rank(*lead)))) {
+      lead = &change;
+    }
+  }
+  std::string text = describe_interval(*lead->paired, comparison.type);
+  if (lead != &comparison.total) {
+    return text + (lead->group == iteration_group ? " for an iteration of " : " for a call of ") +
+           as_code(lead->name) + ".";
+  }
+  return text +
+         (comparison.explanation.empty() ? "." : "; " + as_code(comparison.explanation) + " explains it.");
+}
+
 std::string describe_total(const Comparison& comparison) {
   const Change& total = comparison.total;
   if (comparison.limits.normalize) {
     return "The runs are scaled to equal totals, so only shares are compared.";
   }
-  const analysis::QuantityFormat format(comparison.type.unit);
+  const auto format = [&](double cost) { return format_cost(cost, comparison.type.unit); };
+  const std::string subject =
+      comparison.per.empty() ? "The total" : "The total for " + printable(comparison.per);
   if (total.after == total.before) {
-    return fmt::format("The total stayed at {}.", format(rounded(total.before)));
+    return fmt::format("{} stayed at {}.", subject, format(total.before));
   }
-  return fmt::format("The total {}, from {} to {}{}.", movement_of(total), format(rounded(total.before)),
-                     format(rounded(total.after)), total.is_past_noise() ? "" : ", which is within noise");
+  return fmt::format("{} {}, from {} to {}{}.", subject, movement_of(total), format(total.before),
+                     format(total.after), total.is_past_noise() ? "" : ", which is within noise");
 }
 
 std::string heading(const Comparison& comparison) {
@@ -126,6 +199,12 @@ base::Style style_of(const Comparison& comparison) {
 }
 
 std::string describe(const Shortage& shortage, const Comparison& comparison) {
+  if (shortage.is_too_noisy && comparison.limits.misses) {
+    return fmt::format(
+        "The time ran out before an increase of {:g}% was ruled out. Raise --time-limit, or use a quieter "
+        "machine.",
+        100 * comparison.limits.max_increase);
+  }
   if (shortage.is_too_noisy) {
     return fmt::format(
         "Too noisy to judge the total: its noise is far past the limit of {:g}%. Give more runs, or use a "
@@ -143,8 +222,9 @@ std::string describe(const Shortage& shortage, const Comparison& comparison) {
   if (shortage.run_ns > 0) {
     text += " (about " + base::format_duration(rounded(shortage.run_ns)) + " a run)";
   }
-  return text + (is_heap_type(comparison.type) ? ", give more runs, or record with --heap-interval exact."
-                                               : ", or give more runs.");
+  return text + (analysis::is_heap_type(comparison.type)
+                     ? ", give more runs, or record with --heap-interval exact."
+                     : ", or give more runs, as --repeat does.");
 }
 
 std::vector<std::string> remarks(const Comparison& comparison) {
@@ -156,7 +236,7 @@ std::vector<std::string> remarks(const Comparison& comparison) {
     lines.push_back(fmt::format("What grew may have taken over work from what fell.{}",
                                 comparison.limits.is_gate ? " --by total judges the total alone." : ""));
   } else if (comparison.regressions() > 0 && comparison.runs_before + comparison.runs_after == 2 &&
-             !is_heap_type(comparison.type) && !comparison.limits.noise) {
+             !analysis::is_heap_type(comparison.type) && !comparison.limits.noise) {
     lines.emplace_back(
         "One run a side cannot show how noisy the machine is. If it is shared, give three or more.");
   }
@@ -192,18 +272,28 @@ std::string markdown_code(std::string_view text) {
 }
 
 std::string change_as_json(const Change& change, const Comparison& comparison) {
-  return fmt::format(R"({{"by":{},"name":{},"unit":{},"before":{},"after":{},"noise":{},"verdict":{}}})",
+  const std::string paired =
+      !change.paired
+          ? ""
+          : fmt::format(R"(,"change":{},"low":{},"high":{})", base::json_number(change.paired->estimate),
+                        base::json_number(change.paired->low), base::json_number(change.paired->high));
+  return fmt::format(R"({{"by":{},"name":{},"unit":{},"before":{},"after":{},"noise":{},"verdict":{}{}}})",
                      base::json_string(change.group), base::json_string(change.name),
                      base::json_string(unit_of(change, comparison)), base::json_number(change.before),
                      base::json_number(change.after), base::json_number(change.margin),
-                     base::json_string(verdict_name(change.verdict)));
+                     base::json_string(verdict_name(change.verdict)), paired);
 }
 
 }  // namespace
 
+std::string headline(const Comparison& comparison) {
+  const auto quoted = [](std::string_view name) { return "`" + printable(name) + "`"; };
+  return comparison.limits.misses ? describe_pairs(comparison, quoted) : describe_total(comparison);
+}
+
 void print_comparison(const Comparison& comparison, std::ostream& out) {
   using base::Align;
-  out << base::styled(out, base::Style::bold, describe_total(comparison)) << '\n'
+  out << base::styled(out, base::Style::bold, headline(comparison)) << '\n'
       << printable(heading(comparison)) << '\n';
   base::Table table({{"verdict", Align::left},
                      {"before"},
@@ -216,6 +306,7 @@ void print_comparison(const Comparison& comparison, std::ostream& out) {
     table.add_row(std::move(cells));
   }
   table.print(out, "  ");
+  out << rows_left_out(comparison, "  ");
   for (const std::string& line : remarks(comparison)) {
     out << printable(line) << '\n';
   }
@@ -224,7 +315,9 @@ void print_comparison(const Comparison& comparison, std::ostream& out) {
 
 void print_comparison_as_markdown(const Comparison& comparison, std::ostream& out) {
   out << "**" << conclusion(comparison) << "**\n\n"
-      << describe_total(comparison) << "\n\n"
+      << (comparison.limits.misses ? describe_pairs(comparison, markdown_code)
+                                   : markdown_text(describe_total(comparison)))
+      << "\n\n"
       << markdown_text(heading(comparison)) << "\n\n"
       << "| Verdict | Before | After | Change | Noise | By | Name |\n"
       << "| --- | ---: | ---: | ---: | ---: | --- | --- |\n";
@@ -233,6 +326,7 @@ void print_comparison_as_markdown(const Comparison& comparison, std::ostream& ou
     cells.back() = markdown_code(cells.back());
     out << "| " << base::join(cells, " | ") << " |\n";
   }
+  out << rows_left_out(comparison, "\n");
   for (const std::string& line : remarks(comparison)) {
     out << '\n' << markdown_text(line) << '\n';
   }
@@ -240,12 +334,13 @@ void print_comparison_as_markdown(const Comparison& comparison, std::ostream& ou
 
 void print_comparison_as_json(const Comparison& comparison, std::ostream& out) {
   constexpr int format_version = 1;
-  out << fmt::format(R"({{"version":{},"passed":{},"too_few_samples":{},"type":{},"max_increase":{},)"
-                     "\"runs_before\":{},\"runs_after\":{},\n\"notes\":[",
-                     format_version, comparison.regressions() == 0, comparison.shortage.has_value(),
-                     base::json_string(comparison.type.type),
-                     base::json_number(comparison.limits.max_increase), comparison.runs_before,
-                     comparison.runs_after);
+  out << fmt::format(
+      R"({{"version":{},"passed":{},"too_few_samples":{},"type":{},"max_increase":{},)"
+      "\"runs_before\":{},\"runs_after\":{},\n\"summary\":{},\"explained_by\":{},\n\"notes\":[",
+      format_version, comparison.regressions() == 0, comparison.shortage.has_value(),
+      base::json_string(comparison.type.type), base::json_number(comparison.limits.max_increase),
+      comparison.runs_before, comparison.runs_after, base::json_string(headline(comparison)),
+      comparison.explanation.empty() ? "null" : base::json_string(comparison.explanation));
   base::Separator between_notes;
   for (const std::string& line : remarks(comparison)) {
     out << between_notes() << base::json_string(line);

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "analysis/estimate.hpp"
+
 // How far a figure can move between two sets of runs by chance. Three kinds of noise add up:
 //
 // 1. Sampling. Each run states its own. The chance of a false alarm is shared out over all the rows compared.
@@ -15,10 +17,7 @@
 // With one run a side, 2 and 3 cannot be seen, and a stated least noise stands in for them.
 namespace pprofkit::check {
 
-struct Estimate {
-  double value = 0;
-  double variance = 0;  // From sampling.
-};
+using analysis::Estimate;
 
 // One figure, in each run.
 struct Series {

@@ -4,6 +4,7 @@ add_library(pprofkit_cli STATIC
   check_command.cpp
   command.cpp
   commands.cpp
+  compare_command.cpp
   completion_command.cpp
   doctor_command.cpp
   help.cpp
@@ -15,6 +16,7 @@ add_library(pprofkit_cli STATIC
   record_command.cpp
   report_command.cpp
   service_options.cpp
+  verdict_options.cpp
   view_command.cpp
   workload_command.cpp)
 target_link_libraries(pprofkit_cli PUBLIC pprofkit_check pprofkit_report pprofkit_export pprofkit_base pprofkit_viewer)

@@ -11,6 +11,7 @@ std::vector<Command> all_commands() {
   commands.push_back(doctor_command());
   commands.push_back(workload_command());
   commands.push_back(check_command());
+  commands.push_back(compare_command());
   commands.push_back(completion_command());
   commands.push_back(help_command());
   return commands;

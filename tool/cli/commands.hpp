@@ -11,6 +11,7 @@ std::vector<Command> all_commands();
 
 // Each is defined in the file of its name.
 Command check_command();
+Command compare_command();
 Command completion_command();
 Command doctor_command();
 Command help_command();

@@ -126,29 +126,32 @@ void add_sample_type_options(std::vector<Option>& list, analysis::Options& optio
 }
 
 void add_filter_options(std::vector<Option>& list, analysis::Options& options) {
-  const auto filter = [](const char* name, std::string* target, const char* help,
-                         const char* value = "REGEX") {
-    return Option{.name = name, .value_name = value, .help = help, .target = target};
+  using profile::Filters;
+  const auto filter = [&options](const char* name, std::string Filters::* member, const char* help,
+                                 const char* value = "REGEX") {
+    const auto add = [&options, member](const std::string& text) {
+      options.filters.emplace_back().*member = text;
+    };
+    return Option{.name = name, .value_name = value, .help = help, .target = add};
   };
-  profile::Filters& filters = options.filters;
   append_group(
       list, "Filters",
-      {filter("focus", &filters.focus, "Keep the samples with a matching function, source file or binary."),
-       filter("ignore", &filters.ignore, "Drop those samples."),
-       filter("hide", &filters.hide, "Remove matching frames; their cost goes to their callers."),
-       filter("show", &filters.show, "Remove all other frames."),
-       filter("show_from", &filters.show_from,
+      {filter("focus", &Filters::focus, "Keep the samples with a matching function, source file or binary."),
+       filter("ignore", &Filters::ignore, "Drop those samples."),
+       filter("hide", &Filters::hide, "Remove matching frames; their cost goes to their callers."),
+       filter("show", &Filters::show, "Remove all other frames."),
+       filter("show_from", &Filters::show_from,
               "Cut off the callers of the first match, and drop samples with none."),
-       filter("prune_from", &filters.prune_from, "Cut off what matching functions call."),
+       filter("prune_from", &Filters::prune_from, "Cut off what matching functions call."),
        {.name = "hide_stdlib",
         .help = "Charge the frames of the C and C++ standard libraries to their callers.",
         .target = &options.hide_stdlib},
-       filter("tagfocus", &filters.tagfocus,
+       filter("tagfocus", &Filters::tagfocus,
               "Keep the samples with a matching label: KEY=REGEX,REGEX or a range such as bytes=4kb:1mb.",
               "LABEL"),
-       filter("tagignore", &filters.tagignore, "Drop those samples.", "LABEL"),
-       filter("tagshow", &filters.tagshow, "Keep only the labels with a matching key."),
-       filter("taghide", &filters.taghide, "Remove those labels."),
+       filter("tagignore", &Filters::tagignore, "Drop those samples.", "LABEL"),
+       filter("tagshow", &Filters::tagshow, "Keep only the labels with a matching key."),
+       filter("taghide", &Filters::taghide, "Remove those labels."),
        {.name = "tagroot",
         .value_name = "KEY,...",
         .help = "Add these labels' values as frames above the root.",

@@ -71,9 +71,16 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .choices = {"pprofkit", "gperftools"}},
       {.name = "frequency",
        .value_name = "HZ",
-       .help = "Samples a second, at most the kernel's tick rate. Default: 250.",
+       .help = "CPU samples a second, up to 10000 where perf events are allowed, and otherwise up to the "
+               "kernel's "
+               "tick rate. By default the rate starts high, where it can, and falls to 250.",
        .environment = "PPROFKIT_FREQUENCY",
-       .target = positive_target(&options.frequency_hz)},
+       .target = positive_target(&options.asked_frequency_hz)},
+      {.name = "repeat",
+       .value_name = "N",
+       .help = "Run the program this many times, with the same standard input, and add the runs up.",
+       .environment = "PPROFKIT_REPEAT",
+       .target = positive_target(&options.repeat)},
       {.name = "signal",
        .value_name = "NAME",
        .help =
@@ -167,6 +174,10 @@ int run_record(const RecordArguments& arguments) {
   if (options.modes.empty() && services.any()) {
     options.modes = {run::Mode::cpu, run::Mode::mem};
   }
+  // Intervals are compared by their counts of samples, so they share one rate.
+  if (services.any() && !options.asked_frequency_hz) {
+    options.asked_frequency_hz = record::usual_frequency_hz;
+  }
   return record::record(options, [&](record::LiveRecording& recording, const std::filesystem::path& folder) {
     return exports::make_services(services, folder, recording);
   });
@@ -187,13 +198,13 @@ Command record_command() {
           "SIGUSR1 to the recorder writes a snapshot into a new subfolder, and stops nothing.",
       .options = std::move(options),
       .operands = {.usage = "-- COMMAND...", .target = &arguments->options.command, .is_command = true},
-      .examples = {{"Find what uses the CPU", "pprofkit record -o run -- ./app input.txt"},
-                   {"Record memory and waiting as well",
-                    "pprofkit record --mode cpu,mem,wall -o run -- ./app"},
-                   {"Keep the timeline of any slow request",
-                    "pprofkit record --slow-task 200ms -o run -- ./server"},
-                   {"Serve live profiles, and keep one for every ten seconds",
-                    "pprofkit record --listen :6060 --every 10s -o run -- ./server"}},
+      .examples =
+          {{"Find what uses the CPU", "pprofkit record -o run -- ./app input.txt"},
+           {"Get enough samples of a short program", "pprofkit record --repeat 20 -o run -- ./unit_test"},
+           {"Record memory and waiting as well", "pprofkit record --mode cpu,mem,wall -o run -- ./app"},
+           {"Keep the timeline of any slow request", "pprofkit record --slow-task 200ms -o run -- ./server"},
+           {"Serve live profiles, and keep one for every ten seconds",
+            "pprofkit record --listen :6060 --every 10s -o run -- ./server"}},
       .run = [arguments] { return run_record(*arguments); },
   };
 }

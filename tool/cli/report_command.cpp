@@ -21,7 +21,7 @@ struct ReportArguments {
   std::vector<std::string> diff_bases;
 
   void choose_format(const std::string& name) {
-    const auto has_json_form = [](const std::string& other) { return other == "scopes"; };
+    using report::has_json_form;
     if (format &&
         ((name == "json" && has_json_form(*format)) || (*format == "json" && has_json_form(name)))) {
       request.as_json = true;
@@ -55,7 +55,7 @@ void add_format_options(std::vector<Option>& list, ReportArguments& arguments) {
   add_flag("chrome", "A trace as Chrome's JSON trace events; --json does the same when given a trace.");
   add_flag("tasks", "The exact cost of a run's tasks, and its slowest ones.");
   add_flag("states", "The exact cost of a run's states.");
-  add_flag("scopes", "The count and times of each scope and region in a trace. It combines with --json.");
+  add_flag("scopes", "The count and times of each scope and region in a trace.");
   add_flag("summary", "What record printed at the end of a run.");
   group.push_back(
       {.name = "collapsed", .target = [&arguments] { arguments.choose_format("folded"); }, .hidden = true});

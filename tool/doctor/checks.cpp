@@ -1,6 +1,5 @@
 #include "doctor/checks.hpp"
 
-#include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 #include "doctor/packages.hpp"
 #include "record/gperftools.hpp"
 #include "run/folder.hpp"
+#include "shared/perf_event.hpp"
 
 namespace pprofkit::doctor {
 namespace {
@@ -130,21 +130,18 @@ Finding gperftools() {
 }
 
 Finding perf_events() {
-  perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = PERF_TYPE_SOFTWARE;
-  attributes.config = PERF_COUNT_SW_TASK_CLOCK;
-  attributes.exclude_kernel = 1;
-  attributes.exclude_hv = 1;
-  const long descriptor = ::syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  if (descriptor >= 0) {
-    ::close(static_cast<int>(descriptor));
+  if (const int descriptor = shared::open_perf_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+      descriptor >= 0) {
+    ::close(descriptor);
     return {.subject = "perf events", .detail = "allowed"};
   }
-  return {.subject = "perf events",
-          .required = false,
-          .detail = "refused, so metering tasks costs more and states have no hardware counters",
-          .fix = "sudo sysctl kernel.perf_event_paranoid=2   (in a container, also allow perf_event_open)"};
+  return {
+      .subject = "perf events",
+      .required = false,
+      .detail =
+          "refused, so a short run needs --repeat for enough samples, metering tasks costs more, and states "
+          "have no hardware counters",
+      .fix = "sudo sysctl kernel.perf_event_paranoid=2   (in a container, also turn its seccomp filter off)"};
 }
 
 Finding blocked_stacks() {

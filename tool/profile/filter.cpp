@@ -208,11 +208,17 @@ std::vector<std::pair<std::string_view, std::string_view>> Filters::active() con
 }
 
 std::vector<std::string> apply_filters(Profile& profile, const Filters& filters) {
+  return apply_all_filters(profile, {&filters, 1});
+}
+
+std::vector<std::string> apply_all_filters(Profile& profile, std::span<const Filters> all) {
   std::vector<std::string> unmatched;
   for (const Step& step : steps) {
-    const std::string& expression = filters.*step.expression;
-    if (!expression.empty() && !step.apply(profile, expression, step.name)) {
-      unmatched.emplace_back(step.name);
+    for (const Filters& filters : all) {
+      const std::string& expression = filters.*step.expression;
+      if (!expression.empty() && !step.apply(profile, expression, step.name)) {
+        unmatched.emplace_back(step.name);
+      }
     }
   }
   return unmatched;

@@ -140,9 +140,10 @@ bool filter_label_keys(Profile& profile, const std::string& expression, std::str
   for (LabelSetId id = 0; id < replacements.size(); ++id) {
     kept.clear();
     for (const Label& label : profile.label_sets[id]) {
-      const bool matches = pattern.is_found_in(profile.strings[label.key]);
+      const bool is_interval = profile.strings[label.key] == interval_label;
+      const bool matches = !is_interval && pattern.is_found_in(profile.strings[label.key]);
       matched = matched || matches;
-      if (matches == keep) {
+      if (matches == keep || is_interval) {
         kept.push_back(label);
       }
     }

@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw>=0.188)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
@@ -22,8 +23,10 @@ add_library(pprofkit_record STATIC
   collect/trace_buffer.cpp
   collect/trace_output.cpp
   collect/wall_collector.cpp
+  fast_sampling.cpp
   gperftools.cpp
   options.cpp
+  output/benchmark_reports.cpp
   output/checkpoints.cpp
   output/output.cpp
   output/recording.cpp
@@ -43,4 +46,4 @@ add_library(pprofkit_record STATIC
 target_include_directories(pprofkit_record PUBLIC "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record
   PUBLIC pprofkit_run pprofkit_symbolize pprofkit_trace
-  PRIVATE pprofkit_report fmt::fmt PkgConfig::libdw PkgConfig::re2 Threads::Threads)
+  PRIVATE pprofkit_report fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::re2 Threads::Threads)

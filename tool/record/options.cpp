@@ -5,13 +5,35 @@
 
 #include <fmt/core.h>
 
+#include "record/fast_sampling.hpp"
 #include "record/tick_clock.hpp"
+#include "shared/arena.hpp"
 
 namespace pprofkit::record {
 
 using run::Mode;
 
-int complete(Options& options) {
+namespace {
+
+void choose_rates(Options& options) {
+  const auto tick_hz = static_cast<int>(std::lround(1e9 / static_cast<double>(kernel_tick_ns())));
+  const std::optional<int> asked_hz = options.asked_frequency_hz;
+  options.frequency_hz = std::min(asked_hz.value_or(usual_frequency_hz), tick_hz);
+  if (options.gperftools || !options.has(Mode::cpu) || (asked_hz && *asked_hz <= tick_hz)) {
+    return;
+  }
+  constexpr int starting_hz = 4000;
+  const int highest_hz = highest_fast_frequency();
+  if (!asked_hz) {
+    options.fast_period_ns = highest_hz >= starting_hz ? shared::falling_fast_period : 0;
+  } else if (highest_hz > tick_hz) {
+    options.fast_period_ns = 1'000'000'000 / std::min(*asked_hz, highest_hz);
+  }
+}
+
+}  // namespace
+
+void complete(Options& options) {
   if (options.slow_task && !options.flight_recorder) {
     options.flight_recorder =
         std::max<std::chrono::nanoseconds>(std::chrono::seconds(10), *options.slow_task * 2);
@@ -34,10 +56,7 @@ int complete(Options& options) {
       options.command.push_back(argument);
     }
   }
-  const auto tick_hz = static_cast<int>(std::lround(1e9 / static_cast<double>(kernel_tick_ns())));
-  const int wanted = options.frequency_hz;
-  options.frequency_hz = std::min(wanted, tick_hz);
-  return wanted <= tick_hz || wanted == Options().frequency_hz ? 0 : wanted;
+  choose_rates(options);
 }
 
 }  // namespace pprofkit::record

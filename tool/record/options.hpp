@@ -13,6 +13,8 @@
 
 namespace pprofkit::record {
 
+inline constexpr int usual_frequency_hz = 250;
+
 struct Options {
   std::vector<std::string> command;
   // Instead of a command: the program that has started this recorder, and waits for its address.
@@ -21,7 +23,10 @@ struct Options {
   std::vector<run::Mode> modes;  // Empty for the default.
   bool gperftools = false;       // The engine.
   std::filesystem::path output = ".";
-  int frequency_hz = 250;
+  int repeat = 1;
+  std::optional<int> asked_frequency_hz;  // Absent for one that starts high and falls.
+  int frequency_hz = usual_frequency_hz;  // Of the samples at ticks.
+  std::int64_t fast_period_ns = 0;        // As in shared::Settings.
   int signal = SIGURG;
   std::optional<std::int64_t> heap_interval;  // 0 for every allocation; absent for one that grows.
   bool throttle = true;
@@ -39,11 +44,13 @@ struct Options {
   bool quiet = false;
 
   std::int64_t period_ns() const { return 1'000'000'000 / frequency_hz; }
+  int highest_frequency_hz() const {
+    return fast_period_ns > 0 ? static_cast<int>(1'000'000'000 / fast_period_ns) : frequency_hz;
+  }
   bool has(run::Mode mode) const { return std::ranges::find(modes, mode) != modes.end(); }
 };
 
-// Fills in the defaults, and what one option implies for another. Returns the frequency that was asked for if
-// it had to be lowered, or 0.
-int complete(Options& options);
+// Fills in the defaults, what one option implies for another, and the rates that this machine can do.
+void complete(Options& options);
 
 }  // namespace pprofkit::record

@@ -1,3 +1,5 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
 add_library(pprofkit_report STATIC
   callgrind_format.cpp
   chrome_format.cpp
@@ -6,10 +8,13 @@ add_library(pprofkit_report STATIC
   json_format.cpp
   list_format.cpp
   request.cpp
+  run_json.cpp
   run_summary.cpp
   run_tables.cpp
   sample_formats.cpp
   stack_formats.cpp
   summary.cpp
-  table_formats.cpp)
+  table_formats.cpp
+  tags_format.cpp)
 target_link_libraries(pprofkit_report PUBLIC pprofkit_analysis)
+target_link_libraries(pprofkit_report PRIVATE nlohmann_json::nlohmann_json)

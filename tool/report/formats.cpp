@@ -10,13 +10,14 @@ namespace pprofkit::report {
 namespace {
 
 constexpr std::array formats{
-    Format{"text", "A table of the costliest functions (the default)", write_top},
-    Format{"top", "The same as --text", write_top},
-    Format{"tree", "Each function with its callers and callees", write_tree},
-    Format{"peek", "The callers and callees of matching functions", write_peek, true},
-    Format{"list", "The source of matching functions, with the cost of each line", write_list, true},
-    Format{"traces", "Every sample's stack and labels", write_traces},
-    Format{"tags", "The cost of each label's values", write_tags},
+    Format{"text", "A table of the costliest functions (the default)", write_top, false, false, write_json},
+    Format{"top", "The same as --text", write_top, false, false, write_json},
+    Format{"tree", "Each function with its callers and callees", write_tree, false, false, write_json},
+    Format{"peek", "The callers and callees of matching functions", write_peek, true, false, write_peek_json},
+    Format{"list", "The source of matching functions, with the cost of each line", write_list, true, false,
+           write_list_json},
+    Format{"traces", "Every sample's stack and labels", write_traces, false, false, write_traces_json},
+    Format{"tags", "The cost of each label's values", write_tags, false, false, write_tags_json},
     Format{"raw", "The whole profile as text", write_raw},
     Format{"dot", "The call graph, in Graphviz's language", write_dot},
     Format{"svg", "The call graph as SVG (needs Graphviz)",
@@ -30,7 +31,10 @@ constexpr std::array formats{
     Format{"callgrind", "For KCachegrind and callgrind_annotate", write_callgrind},
     Format{"folded", "Folded stacks, for flame graph tools", write_folded},
     Format{"speedscope", "For speedscope, with a profile for each sample type", write_speedscope},
-    Format{"json", "The table of --text as JSON, with exact values and calls", write_json},
+    Format{
+        "json",
+        "The table of --text, or of another format that is given too, as JSON with exact values and errors",
+        write_json},
     Format{"proto", "A pprof file: merged, symbolized and filtered", write_proto, false, true},
 };
 

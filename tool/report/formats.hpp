@@ -15,6 +15,7 @@ struct Format {
   void (*write)(const analysis::View& view, std::ostream& out);
   bool takes_pattern = false;  // In analysis::Options::pattern.
   bool is_binary = false;      // Not for a terminal.
+  void (*write_as_json)(const analysis::View& view, std::ostream& out) = nullptr;  // Every table has one.
 };
 
 std::span<const Format> all_formats();
@@ -33,6 +34,10 @@ void write_callgrind(const analysis::View& view, std::ostream& out);
 void write_folded(const analysis::View& view, std::ostream& out);
 void write_speedscope(const analysis::View& view, std::ostream& out);
 void write_json(const analysis::View& view, std::ostream& out);
+void write_peek_json(const analysis::View& view, std::ostream& out);
+void write_traces_json(const analysis::View& view, std::ostream& out);
+void write_tags_json(const analysis::View& view, std::ostream& out);
+void write_list_json(const analysis::View& view, std::ostream& out);
 void write_proto(const analysis::View& view, std::ostream& out);
 
 // The call graph as Graphviz draws it, in one of its formats: "svg", "png", "pdf" and so on. Throws Error if

@@ -13,8 +13,10 @@
 #include "analysis/frames.hpp"
 #include "analysis/source.hpp"
 #include "base/format.hpp"
+#include "base/json_text.hpp"
 #include "base/terminal.hpp"
 #include "report/formats.hpp"
+#include "report/json_format.hpp"
 
 namespace pprofkit::report {
 namespace {
@@ -26,34 +28,37 @@ namespace fs = std::filesystem;
 constexpr std::size_t source_bytes_limit = std::size_t{64} << 20;
 constexpr std::int64_t context_lines = 3;
 
-struct SourceLine {
-  std::int64_t number = 0;
+struct ListedCost {
   std::int64_t flat = 0;
   std::int64_t cum = 0;
+  FrameCost estimates;
+  std::size_t last_sample = 0;
+
+  void add(std::int64_t value, const Estimate& estimate, std::size_t sample_number, bool is_leaf) {
+    if (is_leaf) {
+      flat += value;
+      estimates.flat += estimate;
+    }
+    if (std::exchange(last_sample, sample_number) != sample_number) {
+      cum += value;
+      estimates.cum += estimate;
+    }
+  }
+};
+
+struct SourceLine : ListedCost {
+  std::int64_t number = 0;
   std::string text;  // The file's own bytes; empty if the file was not found.
 };
 
 // The part of one function that lies in one file.
-struct Listing {
+struct Listing : ListedCost {
   std::string function;
   std::string file;                            // As in the profile.
   std::optional<std::filesystem::path> found;  // Where it was read from.
-  std::int64_t flat = 0;
-  std::int64_t cum = 0;
   // From the function's start to a little past its last line with a cost. Without the file, only the lines
   // that have one. Line 0 holds the cost that has no line.
   std::vector<SourceLine> lines;
-};
-
-struct ListedCost {
-  std::int64_t flat = 0;
-  std::int64_t cum = 0;
-  std::size_t last_sample = 0;
-
-  void add(std::int64_t value, std::size_t sample_number, bool is_leaf) {
-    flat += is_leaf ? value : 0;
-    cum += std::exchange(last_sample, sample_number) == sample_number ? 0 : value;
-  }
 };
 
 struct Routine {
@@ -77,6 +82,7 @@ Routines count_routines(const View& view) {
       routine_of[id] = &routines[{std::string(frame.function), std::string(frame.file)}];
     }
   }
+  const Sampling sampling = view.sampling();
   std::size_t sample_number = 0;
   std::vector<FrameId> stack;
   for (const profile::Sample sample : view.profile.samples) {
@@ -85,8 +91,9 @@ Routines count_routines(const View& view) {
     ++sample_number;
     for (const FrameId& id : stack) {
       if (Routine* routine = routine_of[id]; routine != nullptr && value != 0) {
-        routine->cost.add(value, sample_number, &id == &stack.back());
-        routine->lines[std::max<std::int64_t>(frames[id].line, 0)].add(value, sample_number,
+        const Estimate estimate = sampling.of(sample);
+        routine->cost.add(value, estimate, sample_number, &id == &stack.back());
+        routine->lines[std::max<std::int64_t>(frames[id].line, 0)].add(value, estimate, sample_number,
                                                                        &id == &stack.back());
         if (frames[id].start_line > 0) {
           routine->start_line = std::min(routine->start_line, frames[id].start_line);
@@ -139,8 +146,7 @@ std::vector<SourceLine> lines_of(Routine& routine, const SourceFile& source) {
   std::vector<SourceLine> lines;
   lines.reserve(routine.lines.size());
   for (const auto& [number, cost] : routine.lines) {
-    lines.push_back(
-        {number, cost.flat, cost.cum, number >= 1 && number <= count ? source.lines[number - 1] : ""});
+    lines.push_back({cost, number, number >= 1 && number <= count ? source.lines[number - 1] : ""});
   }
   return lines;
 }
@@ -161,24 +167,29 @@ std::vector<Listing> annotate_source(const View& view) {
     if (is_new) {
       source->second = read_source_file(file, view.options.sources);
     }
-    listings.push_back({function, file, source->second.path, routine.cost.flat, routine.cost.cum,
-                        lines_of(routine, source->second)});
+    listings.push_back(
+        {routine.cost, function, file, source->second.path, lines_of(routine, source->second)});
   }
   std::ranges::sort(listings, {}, [](const Listing& listing) {
     return std::tuple(-std::abs(listing.cum), std::string_view(listing.function),
                       std::string_view(listing.file));
   });
+  if (listings.empty()) {
+    throw Error("--list: no function with samples matches \"" + printable(view.options.pattern) +
+                "\"; --text --nodefraction=0 lists them all");
+  }
   return listings;
+}
+
+std::string cost_members(const View& view, const ListedCost& cost) {
+  return fmt::format(R"("flat":{},"cum":{},{})", cost.flat, cost.cum, json_members(view, cost.estimates));
 }
 
 }  // namespace
 
 void write_list(const View& view, std::ostream& out) {
-  const std::vector<Listing> listings = annotate_source(view);
-  if (listings.empty()) {
-    throw Error("--list: no function with samples matches \"" + printable(view.options.pattern) +
-                "\"; --text --nodefraction=0 lists them all");
-  }
+  std::vector<Listing> listings = annotate_source(view);
+  const std::size_t trimmed = view.options.trim_rows(listings);
   const QuantityFormat format = view.quantity_format();
   const auto cell = [&](std::int64_t value) { return value == 0 ? "." : format(value); };
   out << "Total: " << format(view.total) << '\n';
@@ -202,6 +213,31 @@ void write_list(const View& view, std::ostream& out) {
       out << (line.cum == 0 ? base::styled(out, base::Style::dim, row) : row) << '\n';
     }
   }
+  if (trimmed > 0) {
+    out << fmt::format("and {} more; --nodecount=0 shows all\n", trimmed);
+  }
+}
+
+void write_list_json(const View& view, std::ostream& out) {
+  std::vector<Listing> listings = annotate_source(view);
+  out << json_opening(view)
+      << fmt::format("\"trimmed_functions\":{},\n\"functions\":[\n", view.options.trim_rows(listings));
+  base::Separator between_functions;
+  for (const Listing& listing : listings) {
+    out << between_functions()
+        << fmt::format(R"({{"name":{},"file":{},"has_source":{},{},"lines":[)",
+                       base::json_string(listing.function),
+                       base::json_string(listing.found ? listing.found->string() : listing.file),
+                       listing.found.has_value(), cost_members(view, listing));
+    base::Separator between_lines;
+    for (const SourceLine& line : listing.lines) {
+      out << between_lines()
+          << fmt::format(R"({{"line":{},{},"text":{}}})", line.number, cost_members(view, line),
+                         base::json_string(line.text));
+    }
+    out << "]}";
+  }
+  out << "]}\n";
 }
 
 }  // namespace pprofkit::report

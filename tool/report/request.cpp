@@ -10,6 +10,7 @@
 #include "base/terminal.hpp"
 #include "report/chrome_format.hpp"
 #include "report/formats.hpp"
+#include "report/run_json.hpp"
 #include "report/run_summary.hpp"
 #include "report/summary.hpp"
 #include "run/facts.hpp"
@@ -27,6 +28,10 @@ void print_warnings(const std::vector<std::string>& warnings) {
   }
 }
 
+bool is_run_table(std::string_view format) {
+  return format == "tasks" || format == "states" || format == "summary";
+}
+
 fs::path run_file_of(const std::string& source, const Request& request) {
   const auto file = run::find_run_file(source, request.loading.mode);
   if (!file) {
@@ -39,24 +44,29 @@ fs::path run_file_of(const std::string& source, const Request& request) {
 void write_run_tables(const Request& request, std::ostream& out) {
   for (const std::string& source : request.sources) {
     const fs::path file = run_file_of(source, request);
-    if (request.sources.size() > 1) {
+    if (request.sources.size() > 1 && !request.as_json) {
       out << (&source == request.sources.data() ? "" : "\n") << load::public_name(source) << ":\n";
     }
+    const analysis::Options& options = request.options;
     if (request.format == "summary") {
-      print_run_summary(file.parent_path(), out);
+      request.as_json ? write_summary_json(run::RunFolder(file.parent_path()), options, out)
+                      : print_run_summary(file.parent_path(), out);
       continue;
     }
     const run::Run run = run::read_run(file);
-    const int count = request.options.node_count.value_or(0);
-    const std::size_t rows = count > 0 ? count : all_rows;
+    print_warnings(run::caveats(run, request.format));
     if (request.format == "states") {
-      print_states(run, out, rows);
+      request.as_json ? write_states_json(run, options, out) : print_states(run, out, options.row_limit());
       if (run.states.empty()) {
         base::print_warning(load::public_name(source) + " has no states; set them with pprofkit::set_state");
       }
     } else {
-      print_tasks(run, out, rows);
-      print_slowest_tasks(run, out, count > 0 ? count : 10);
+      if (request.as_json) {
+        write_tasks_json(run, options, out);
+      } else {
+        print_tasks(run, out, options.row_limit());
+        print_slowest_tasks(run, out, options.node_count ? options.row_limit() : summary_rows);
+      }
       if (run.tasks.empty()) {
         base::print_warning(load::public_name(source) +
                             " has no tasks; mark them with pprofkit::Task, or TASKS in profiling_add");
@@ -105,7 +115,7 @@ void report_scopes(const Request& request) {
     warnings.push_back(load::public_name(source) +
                        " is without its run.json, so calls that were throttled or dropped are not counted");
   }
-  std::ranges::copy(run::caveats(run, run::Mode::trace), std::back_inserter(warnings));
+  std::ranges::copy(run::caveats(run, run::mode_name(run::Mode::trace)), std::back_inserter(warnings));
   const std::vector<analysis::ScopeTimes> scopes = analysis::time_scopes(trace, run.probes);
   if (scopes.empty()) {
     warnings.push_back(
@@ -113,10 +123,9 @@ void report_scopes(const Request& request) {
         " has no scopes; choose functions with FUNCTIONS in profiling_add, or use pprofkit::Region");
   }
   print_warnings(warnings);
-  const int count = request.options.node_count.value_or(0);
   base::write_output(request.output, [&](std::ostream& out) {
-    request.as_json ? write_scopes_json(scopes, warnings, out)
-                    : print_scopes(scopes, out, count > 0 ? count : all_rows);
+    request.as_json ? write_scopes_json(scopes, warnings, request.options, out)
+                    : print_scopes(scopes, out, request.options.row_limit());
   });
 }
 
@@ -148,17 +157,24 @@ analysis::View load_view(const Request& request) {
   analysis::View view = analysis::make_view(std::move(loaded.profile), request.options);
   add_source_roots(request, loading, view);
   print_warnings(view.warnings);
+  view.warnings.insert(view.warnings.begin(), loaded.warnings.begin(), loaded.warnings.end());
   return view;
 }
 
 }  // namespace
+
+bool has_json_form(std::string_view format) {
+  const auto found = std::ranges::find(all_formats(), format, &Format::name);
+  return found != all_formats().end() ? found->write_as_json != nullptr
+                                      : is_run_table(format) || format == "scopes";
+}
 
 void run_report(const Request& request) {
   // A profile may be rewritten in place, as when it is symbolized.
   load::refuse_to_overwrite_input(request.output,
                                   request.format == "proto" ? std::vector<std::string>{} : request.sources,
                                   request.loading);
-  if (request.format == "tasks" || request.format == "states" || request.format == "summary") {
+  if (is_run_table(request.format)) {
     base::write_output(request.output, [&](std::ostream& out) { write_run_tables(request, out); });
     return;
   }
@@ -179,7 +195,9 @@ void run_report(const Request& request) {
   if (format.write == write_tags && view.profile.label_sets.size() == 1) {
     base::print_warning("the profile's samples have no labels");
   }
-  base::write_output(request.output, [&](std::ostream& out) { format.write(view, out); });
+  base::write_output(request.output, [&](std::ostream& out) {
+    (request.as_json ? format.write_as_json : format.write)(view, out);
+  });
 }
 
 }  // namespace pprofkit::report

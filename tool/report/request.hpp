@@ -20,6 +20,9 @@ struct Request {
   analysis::Options options;
 };
 
+// Whether it is a table, and so combines with --json.
+bool has_json_form(std::string_view format);
+
 // Prints warnings on standard error.
 void run_report(const Request& request);
 

@@ -4,10 +4,14 @@
 #include <pprofkit/profile/pprof.hpp>
 #include <pprofkit/profile/text.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 #include <span>
 
+#include "analysis/frame_costs.hpp"
 #include "analysis/graph.hpp"
 #include "base/format.hpp"
 #include "base/shortened.hpp"
@@ -23,7 +27,6 @@ using namespace analysis;
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t top_rows = 10;
 constexpr std::size_t own_rows = 5;
 constexpr std::size_t name_bytes = 120;
 
@@ -33,14 +36,40 @@ std::vector<Node> ranked_functions(const View& view) {
 
 void print_functions(const std::string& title, const View& view, std::span<const Node> nodes,
                      std::size_t rows, std::ostream& out) {
-  const QuantityFormat format = view.quantity_format();
-  base::Table table({{"flat"}, {"flat%"}, {"cum"}, {"cum%"}, {"function", base::Align::left}});
+  const std::vector<FrameCost> costs = frame_costs(view, Frames(view.profile, view.options));
+  const bool is_sampled = view.sampling().is_sampled();
+  std::vector<base::Column> columns{{"flat"}, {"flat%"}, {"cum"}, {"cum%"}};
+  if (is_sampled) {
+    columns.push_back({"samples"});
+  }
+  if (view.whole.kernel != 0) {
+    columns.push_back({"kernel"});
+  }
+  columns.push_back({"function", base::Align::left});
+  base::Table table(std::move(columns));
   for (const Node& node : nodes.first(std::min(rows, nodes.size()))) {
-    table.add_row({format(node.flat), format_percentage(node.flat, view.total), format(node.cum),
-                   format_percentage(node.cum, view.total), base::shortened(node.name, name_bytes)});
+    const auto& [flat, cum] = costs[node.frame];
+    std::vector<std::string> cells;
+    for (const Estimate& figure : {flat, cum}) {
+      const double error = figure.value == 0 ? 0 : view.error(figure);
+      const auto [share, margin] = round_share(figure.value, error, static_cast<double>(view.total));
+      cells.push_back(round_to_error(figure.value, error, view.type().unit).value);
+      cells.push_back(margin.empty() ? share : share + " +/- " + margin.substr(0, margin.size() - 1));
+    }
+    if (is_sampled) {
+      cells.push_back(base::format_count(std::llround(flat.samples)));
+    }
+    if (view.whole.kernel != 0) {
+      cells.push_back(flat.kernel == 0 ? "" : fmt::format("{:.0f}%", 100 * flat.kernel / flat.value));
+    }
+    cells.push_back(base::shortened(node.name, name_bytes));
+    table.add_row(std::move(cells));
   }
   out << base::styled(out, base::Style::bold, title) << '\n';
   table.print(out, "  ");
+  if (nodes.size() > rows) {
+    out << fmt::format("  and {} more in pprofkit report\n", nodes.size() - rows);
+  }
   out << '\n';
 }
 
@@ -59,9 +88,10 @@ void print_top_functions(const fs::path& file, std::ostream& out) {
   if (all.empty()) {
     return;
   }
-  print_functions(
-      "Top functions by " + printable(view.type().type) + ", of " + view.quantity_format()(view.total), view,
-      all, top_rows, out);
+  const Rounded total = round_to_error(static_cast<double>(view.total), view.total_error(), view.type().unit);
+  print_functions(fmt::format("Top functions by {}, of {}{}", printable(view.type().type), total.value,
+                              view.sampling().is_sampled() ? " (+/- is a 95% interval)" : ""),
+                  view, all, summary_rows, out);
 
   // A table full of the standard library does not tell its reader which of their own functions to change.
   const std::vector<Node> own = ranked_functions(make_view(profile, {.hide_stdlib = true}));
@@ -70,7 +100,18 @@ void print_top_functions(const fs::path& file, std::ostream& out) {
   }
 }
 
-std::vector<ScopeTimes> scopes_of(const run::RunFolder& folder, run::Run& run) {
+template <typename Action>
+void unless_unreadable(std::ostream& out, Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    out << base::styled(out, base::Style::yellow, "warning: ") << error.what() << '\n';
+  }
+}
+
+}  // namespace
+
+std::vector<ScopeTimes> scopes_for_summary(const run::RunFolder& folder, run::Run& run) {
   if (run.totals.slices == 0 || !folder.holds(run::Mode::trace)) {
     return {};
   }
@@ -84,17 +125,6 @@ std::vector<ScopeTimes> scopes_of(const run::RunFolder& folder, run::Run& run) {
   }
   return time_scopes(trace::read_trace(file), run.probes);
 }
-
-template <typename Action>
-void unless_unreadable(std::ostream& out, Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    out << base::styled(out, base::Style::yellow, "warning: ") << error.what() << '\n';
-  }
-}
-
-}  // namespace
 
 void print_run_summary(const fs::path& path, std::ostream& out) {
   const run::RunFolder folder(path);
@@ -113,7 +143,7 @@ void print_run_summary(const fs::path& path, std::ostream& out) {
   }
   if (run) {
     std::vector<ScopeTimes> scopes;
-    unless_unreadable(out, [&] { scopes = scopes_of(folder, *run); });
+    unless_unreadable(out, [&] { scopes = scopes_for_summary(folder, *run); });
     print_summary(*run, out, scopes);
     files.push_back(folder.run_file());
   }

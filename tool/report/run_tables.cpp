@@ -1,11 +1,11 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <ostream>
 
 #include <fmt/core.h>
 
 #include "base/format.hpp"
-#include "base/json_text.hpp"
 #include "base/table.hpp"
 #include "base/terminal.hpp"
 #include "report/summary.hpp"
@@ -78,6 +78,13 @@ std::string missing_slices(const analysis::ScopeTimes& scope) {
                            format_count(scope.slices));
 }
 
+// An iteration may take less than a nanosecond.
+std::string mean_time(const Task& task, const Distribution& time) {
+  const double count = std::max(static_cast<double>(task.count), 1.0);
+  const double mean = static_cast<double>(time.total) / count;
+  return mean < 100 ? fmt::format("{:.3g} ns", mean) : format_duration(std::llround(mean));
+}
+
 struct NamedInstance : TaskInstance {
   std::string name;
 };
@@ -93,7 +100,18 @@ std::string name_with_labels(const NamedInstance& task) {
 }  // namespace
 
 void print_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
-  print_rows(out, "Tasks", run.tasks, max_rows, [](const Task& task) { return task.cpu_ns.total; },
+  std::vector<Task> tasks;
+  std::vector<Task> benchmarks;
+  for (const Task& task : run.tasks) {
+    (task.iterations ? benchmarks : tasks).push_back(task);
+  }
+  print_rows(out, "Benchmarks, for each iteration", benchmarks, max_rows,
+             [](const Task& task) { return task.cpu_ns.total / std::max<std::int64_t>(task.count, 1); },
+             {{{"iterations"}, [](const Task& task) { return format_count(task.count); }},
+              {{"cpu"}, [](const Task& task) { return mean_time(task, task.cpu_ns); }},
+              {{"wall"}, [](const Task& task) { return mean_time(task, task.wall_ns); }},
+              {{"benchmark", Align::left}, &Task::name}});
+  print_rows(out, "Tasks", tasks, max_rows, [](const Task& task) { return task.cpu_ns.total; },
              {{{"count"}, [](const Task& task) { return format_count(task.count); }},
               {{"cpu total"}, [](const Task& task) { return format_duration(task.cpu_ns.total); }},
               {{"cpu p50"}, [](const Task& task) { return format_duration(task.cpu_ns.p50); }},
@@ -108,11 +126,14 @@ void print_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
 
 void print_slowest_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
   std::vector<NamedInstance> instances;
+  std::int64_t calls = 0;
   for (const Task& task : run.tasks) {
+    calls += task.iterations ? 0 : task.count;
     for (const TaskInstance& instance : task.slowest) {
       instances.push_back({instance, task.name});
     }
   }
+  const std::int64_t kept = std::ssize(instances);
   print_rows(out, "Slowest tasks", std::move(instances), max_rows, &NamedInstance::wall_ns,
              {{{"wall"}, [](const TaskInstance& task) { return format_duration(task.wall_ns); }},
               {{"cpu"}, [](const TaskInstance& task) { return format_duration(task.cpu_ns); }},
@@ -120,6 +141,9 @@ void print_slowest_tasks(const Run& run, std::ostream& out, std::size_t max_rows
               {{"started at"},
                [&](const TaskInstance& task) { return format_duration(task.start_ns - run.start_ns); }},
               {{"task", Align::left}, name_with_labels}});
+  if (calls > kept) {
+    out << fmt::format("  of {} calls, since only each task's slowest are kept\n", format_count(calls));
+  }
 }
 
 void print_states(const Run& run, std::ostream& out, std::size_t max_rows) {
@@ -166,26 +190,6 @@ void print_scopes(const std::vector<analysis::ScopeTimes>& scopes, std::ostream&
               {{"at", Align::left}, short_place<ScopeTimes>},
               {{"note", Align::left}, missing_slices}},
              "pprofkit report --scopes");
-}
-
-void write_scopes_json(const std::vector<analysis::ScopeTimes>& scopes,
-                       const std::vector<std::string>& warnings, std::ostream& out) {
-  out << "{\"version\":1,\n\"scopes\":[\n";
-  base::Separator between_scopes;
-  for (const analysis::ScopeTimes& scope : scopes) {
-    out << between_scopes()
-        << fmt::format(R"({{"name":{},"file":{},"line":{},"count":{},"slices":{},"throttled":{},)"
-                       R"("total_ns":{},"self_ns":{},"mean_ns":{},"p99_ns":{},"max_ns":{}}})",
-                       base::json_string(scope.name), base::json_string(scope.file), scope.line, scope.count,
-                       scope.slices, scope.throttled, scope.total_ns, scope.self_ns, scope.mean_ns,
-                       scope.p99_ns, scope.max_ns);
-  }
-  out << "],\n\"warnings\":[";
-  base::Separator between_warnings;
-  for (const std::string& warning : warnings) {
-    out << between_warnings() << base::json_string(warning);
-  }
-  out << "]}\n";
 }
 
 }  // namespace pprofkit::report

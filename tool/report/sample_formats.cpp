@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <map>
 #include <ostream>
+#include <ranges>
 
 #include "analysis/frames.hpp"
 #include "base/format.hpp"
-#include "base/terminal.hpp"
+#include "base/json_text.hpp"
 #include "report/formats.hpp"
+#include "report/json_format.hpp"
 
 // The formats that show the samples themselves, rather than a call graph.
 namespace pprofkit::report {
@@ -141,12 +143,8 @@ void write_traces(const View& view, std::ostream& out) {
     if (sample.stack.empty()) {
       continue;
     }
-    ValuesByKey labels;
-    for (const Label& label : view.profile.label_sets[sample.labels]) {
-      labels[view.profile.strings[label.key]].push_back(label_value(view.profile, label));
-    }
     std::string text(rule);
-    for (const auto& [key, values] : labels) {
+    for (const auto& [key, values] : shown_labels(view.profile, sample.labels)) {
       text += fmt::format("{:>10}:  {}\n", printable(key), printable(base::join(values, " ")));
     }
     std::string margin = fmt::format("{:>10}   ", format(sample.values[view.column]));
@@ -162,46 +160,35 @@ void write_traces(const View& view, std::ostream& out) {
   out << rule;
 }
 
-void write_tags(const View& view, std::ostream& out) {
-  const Profile& profile = view.profile;
-  std::map<LabelSetId, std::int64_t> set_totals;
-  for (const Sample sample : profile.samples) {
-    set_totals[sample.labels] += sample.values[view.column];
+void write_traces_json(const View& view, std::ostream& out) {
+  const Frames frames(view.profile, view.options);
+  const Sampling sampling = view.sampling();
+  std::vector<Sample> samples;
+  for (const Sample sample : view.profile.samples) {
+    samples.push_back(sample);
   }
-  std::map<std::string, std::map<std::string, std::int64_t>> totals;
-  for (const auto& [labels, total] : set_totals) {
-    // A sample counts once for a key, even if it repeats the key.
-    ValuesByKey values;
-    for (const Label& label : profile.label_sets[labels]) {
-      values[profile.strings[label.key]].push_back(label_value(profile, label));
+  std::ranges::stable_sort(samples, std::greater(),
+                           [&](const Sample& sample) { return std::abs(sample.values[view.column]); });
+  out << json_opening(view)
+      << fmt::format("\"trimmed_traces\":{},\n\"traces\":[\n", view.options.trim_rows(samples));
+  base::Separator between_traces;
+  std::vector<FrameId> stack;
+  for (const Sample& sample : samples) {
+    frames.expand(sample.stack, stack);
+    std::vector<std::string> names;
+    for (const FrameId frame : stack | std::views::reverse) {
+      names.push_back(base::json_string(frames[frame].name()));
     }
-    for (const auto& [key, list] : values) {
-      totals[key][base::join(list, ",")] += total;
+    std::vector<std::string> labels;
+    for (const auto& [key, values] : shown_labels(view.profile, sample.labels)) {
+      labels.push_back(base::json_string(key) + ":" + base::json_string(base::join(values, ",")));
     }
+    out << between_traces()
+        << fmt::format(R"({{"value":{},{},"labels":{{{}}},"stack":[{}]}})", sample.values[view.column],
+                       json_members(view, sampling.of(sample), ""), base::join(labels, ","),
+                       base::join(names, ","));
   }
-  const QuantityFormat format = view.quantity_format();
-  for (const auto& [key, by_value] : totals) {
-    std::vector<std::pair<std::string, std::int64_t>> rows(by_value.begin(), by_value.end());
-    std::ranges::sort(rows, {}, [](const auto& row) {
-      return std::pair(-std::abs(row.second), std::string_view(row.first));
-    });
-    std::int64_t total = 0;
-    std::size_t width = 0;
-    for (const auto& row : rows) {
-      total += row.second;
-      width = std::max(width, format(row.second).size());
-    }
-    const std::string title = " " + printable(key) + ":";
-    out << base::styled(out, base::Style::bold, title)
-        << fmt::format(" Total {} of {} ({})\n", format(total), format(view.total),
-                       format_percentage(total, view.total));
-    for (const auto& [value, cost] : rows) {
-      out << fmt::format("{:>{}} ({}): {}\n", format(cost),
-                         std::min<std::size_t>(title.size(), 40) + 1 + width,
-                         format_percentage(cost, view.total), printable(value));
-    }
-    out << '\n';
-  }
+  out << "]}\n";
 }
 
 void write_proto(const View& view, std::ostream& out) {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/text.hpp>
 
+#include "analysis/estimate.hpp"
 #include "base/format.hpp"
 #include "base/terminal.hpp"
 #include "run/fact_kinds.hpp"
@@ -16,11 +17,9 @@ namespace {
 
 using namespace run;
 using base::counted;
-using base::format_bytes;
 using base::format_count;
 using base::format_duration;
 
-constexpr std::size_t summary_rows = 10;
 constexpr std::size_t summary_scopes = 20;
 
 bool has_mode(const Run& run, Mode mode) {
@@ -46,6 +45,9 @@ void print_facts(std::vector<Fact>& facts, std::string_view figure, std::ostream
 
 std::string describe_run(const Run& run) {
   std::string text = format_duration(run.duration_ns);
+  if (run.runs.size() > 1) {
+    text += " for " + counted(std::ssize(run.runs), "run");
+  }
   if (run.totals.threads > 0) {
     text += ", " + counted(run.totals.threads, "thread");
   }
@@ -63,6 +65,22 @@ std::string describe_run(const Run& run) {
   return text;
 }
 
+void advise_on_samples(const Run& run, std::ostream& out) {
+  constexpr std::int64_t few_samples = 200;
+  constexpr std::int64_t enough_samples = 1000;
+  const Totals& totals = run.totals;
+  if (totals.cpu_samples == 0 || totals.cpu_samples >= few_samples) {
+    return;
+  }
+  const std::int64_t runs =
+      std::max<std::int64_t>(std::ssize(run.runs), 1) * enough_samples / totals.cpu_samples;
+  const bool can_sample_faster = totals.fast_samples > 0 && run.frequency_hz < 10'000;
+  out << fmt::format(
+      "       So few samples give rough shares. For about 1,000, use --repeat {0} (in CMake, REPEAT "
+      "{0}).{1}\n",
+      runs, can_sample_faster ? " --frequency 10000 gives more too." : "");
+}
+
 void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
   const Totals& totals = run.totals;
   print_line(out, "Run", describe_run(run));
@@ -74,17 +92,25 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
     }
     print_line(out, "CPU", text);
     print_facts(facts, "cpu", out);
+    advise_on_samples(run, out);
   }
   if (has_mode(run, Mode::mem)) {
     const bool is_partial = has_fact(run, "heap_samples_dropped");
-    const std::string error = is_partial || totals.allocated_bytes_error == 0
-                                  ? ""
-                                  : " +/- " + format_bytes(totals.allocated_bytes_error);
-    const std::string peak = run.engine == "gperftools" ? "" : "; peak " + format_bytes(totals.peak_bytes);
-    print_line(out, "Heap",
-               fmt::format("{}{}{} allocated in {}{}", is_partial ? "at least " : "",
-                           format_bytes(totals.allocated_bytes), error,
-                           counted(totals.allocated_objects, "object"), peak));
+    const auto figure = [&](std::int64_t value, std::int64_t error, const char* unit) {
+      const auto [text, margin] =
+          analysis::round_to_error(static_cast<double>(value), static_cast<double>(error), unit);
+      return is_partial || margin.empty() ? text : text + " +/- " + margin;
+    };
+    const std::string peak = run.engine == "gperftools"
+                                 ? ""
+                                 : "; peak " + figure(totals.peak_bytes, totals.peak_bytes_error, "bytes");
+    print_line(
+        out, "Heap",
+        fmt::format("{}{} allocated in {} object{}{}{}", is_partial ? "at least " : "",
+                    figure(totals.allocated_bytes, totals.allocated_bytes_error, "bytes"),
+                    figure(totals.allocated_objects, totals.allocated_objects_error, "count"),
+                    totals.allocated_objects == 1 ? "" : "s", peak,
+                    totals.allocated_bytes_error == 0 ? "" : "; " + counted(totals.heap_samples, "sample")));
     print_facts(facts, "mem", out);
   }
   if (has_mode(run, Mode::wall)) {
@@ -119,7 +145,7 @@ void print_throttled(const Run& run, std::ostream& out) {
 }
 
 void print_skipped(const Run& run, std::ostream& out) {
-  const std::size_t shown = std::min(run.skipped.size(), summary_rows);
+  const std::size_t shown = std::min<std::size_t>(run.skipped.size(), summary_rows);
   for (std::size_t i = 0; i < shown; ++i) {
     const SkippedFunction& function = run.skipped[i];
     out << printable(fmt::format("Skipped {} ({}:{}): {}", function.name, function.file, function.line,

@@ -18,6 +18,7 @@ void print_summary(const run::Run& run, std::ostream& out,
 // As an argument to paste into profiling_add.
 std::string cmake_quote(std::string_view text);
 
+inline constexpr int summary_rows = 10;
 inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
 
 // Each is sorted by cost, and says how many rows it leaves out.
@@ -27,8 +28,5 @@ void print_states(const run::Run& run, std::ostream& out, std::size_t max_rows =
 void print_probes(const std::vector<run::Probe>& probes, std::ostream& out, std::size_t max_rows = all_rows);
 void print_scopes(const std::vector<analysis::ScopeTimes>& scopes, std::ostream& out,
                   std::size_t max_rows = all_rows);
-
-void write_scopes_json(const std::vector<analysis::ScopeTimes>& scopes,
-                       const std::vector<std::string>& warnings, std::ostream& out);
 
 }  // namespace pprofkit::report

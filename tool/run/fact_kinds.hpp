@@ -49,7 +49,7 @@ inline constexpr FactKind fact_kinds[] = {
      "pthread_create, in handlers on an alternate stack, or on threads that took the sampling signal away by raw "
      "system calls.", {}, "has no stacks: it went on"},
     {"too_few_cpu_samples", "shares", "cpu",
-     "{detail}: the program used only {duration} of CPU while it was recorded. Give it more work to do; if it "
+     "{detail}: the program used only {duration} of CPU while it was recorded. Use --repeat, or give it more work; if it "
      "mostly waits, try wall mode.", {}, "no samples: the program used"},
     {"cpu_samples_missed", "shares", "cpu",
      "only {count} of about {detail} CPU samples were taken, so the total is right but the shares are rough. "
@@ -59,8 +59,9 @@ inline constexpr FactKind fact_kinds[] = {
      "CPU samples merged into the next: {count}. The recorder fell behind, so their time is charged to later "
      "stacks.", "CPU samples merged into the next"},
     {"frequency_lowered", "detail", "cpu",
-     "the frequency was lowered from {detail} to {count} Hz, the kernel's tick rate. Run longer for more "
-     "samples.", {}, "frequency was lowered"},
+     "the frequency was lowered from {detail} to {count} Hz. Above the kernel's tick rate, and up to 10,000 Hz, it "
+     "takes cpu mode, perf events (see pprofkit doctor), and a program that leaves the sampling signal alone. "
+     "--repeat gives more samples anywhere.", {}, "frequency was lowered"},
     {"stacks_shortened", "shares", "cpu wall",
      "stacks shortened: {count}. Their outermost callers are missing.", "stacks shortened"},
     {"waits_not_readable", "shares", "wall",
@@ -83,6 +84,8 @@ inline constexpr FactKind fact_kinds[] = {
 
     {"tasks_dropped", "total", "tasks",
      "tasks dropped: {count}. The counts and totals of tasks are too low.", "tasks dropped"},
+    {"benchmarks_not_measured", "total", "tasks",
+     "Google Benchmark gave no result for {detail}, so it is missing from the tasks."},
     {"task_names_merged", "shares", "tasks",
      "tasks counted under the name (other): {count}. Put what varies in a label, not in the name.",
      "task names merged into (other)"},

@@ -53,10 +53,10 @@ bool affects(const Fact& fact, std::string_view figure) {
                              [&](const std::string& each) { return each == figure || each == "all"; });
 }
 
-std::vector<std::string> caveats(const Run& run, Mode mode) {
+std::vector<std::string> caveats(const Run& run, std::string_view figure) {
   std::vector<std::string> texts;
   for (const Fact& fact : run.facts) {
-    if (fact.harm != "detail" && affects(fact, mode_name(mode))) {
+    if (fact.harm != "detail" && affects(fact, figure)) {
       texts.push_back(fact.text);
     }
   }

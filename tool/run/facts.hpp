@@ -13,8 +13,8 @@ bool has_fact(const Run& run, const FactKey& key);
 // `figure` is a mode's name, "tasks", "states" or "probes".
 bool affects(const Fact& fact, std::string_view figure);
 
-// The words for each fact that makes this mode's totals or shares untrue.
-std::vector<std::string> caveats(const Run& run, Mode mode);
+// The words for each fact that makes this figure's totals or shares untrue.
+std::vector<std::string> caveats(const Run& run, std::string_view figure);
 
 // Older releases and other readers know only `drops` and `warnings`, which therefore repeat the facts.
 Run with_facts_for_old_readers(Run run);

@@ -15,15 +15,28 @@ void members(auto& visit, Is<Totals> auto& value) {
   visit("process_cpu_ns", value.process_cpu_ns);
   visit("cpu_ns", value.cpu_ns);
   visit("cpu_samples", value.cpu_samples);
+  visit("fast_samples", value.fast_samples);
   visit("recorder_cpu_ns", value.recorder_cpu_ns);
   visit("wall_ns", value.wall_ns);
   visit("allocated_bytes", value.allocated_bytes);
   visit("allocated_bytes_error", value.allocated_bytes_error);
   visit("allocated_objects", value.allocated_objects);
+  visit("allocated_objects_error", value.allocated_objects_error);
   visit("peak_bytes", value.peak_bytes);
+  visit("peak_bytes_error", value.peak_bytes_error);
   visit("heap_samples", value.heap_samples);
   visit("slices", value.slices);
   visit("threads", value.threads);
+}
+
+void members(auto& visit, Is<Repetition> auto& value) {
+  visit("duration_ns", value.duration_ns);
+  visit("process_cpu_ns", value.process_cpu_ns);
+  visit("cpu_ns", value.cpu_ns);
+  visit("cpu_samples", value.cpu_samples);
+  visit("wall_ns", value.wall_ns);
+  visit("allocated_bytes", value.allocated_bytes);
+  visit("allocated_objects", value.allocated_objects);
 }
 
 void members(auto& visit, Is<Process> auto& value) {
@@ -64,6 +77,7 @@ void members(auto& visit, Is<Task> auto& value) {
   visit("allocated_bytes", value.allocated_bytes);
   visit("slowest", value.slowest);
   visit("sampled", value.sampled);
+  visit("iterations", value.iterations);
 }
 
 void members(auto& visit, Is<State> auto& value) {
@@ -124,11 +138,13 @@ void members(auto& visit, Is<Run> auto& value) {
   visit("exit_code", value.exit_code);
   visit("exit_signal", value.exit_signal);
   visit("totals", value.totals);
+  visit("runs", value.runs);
   visit("processes", value.processes);
   visit("tasks", value.tasks);
   visit("states", value.states);
   visit("probes", value.probes);
   visit("skipped", value.skipped);
+  visit("comparison", value.comparison);
   visit("facts", value.facts);
   visit("drops", value.drops);
   visit("warnings", value.warnings);

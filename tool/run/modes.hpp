@@ -61,6 +61,10 @@ inline constexpr std::array all_sample_types{
     SampleType{"peak_space", "bytes", Mode::mem, Kind::peak, "Peak bytes", "Bytes at the peak."},
 };
 
+// The label of the CPU samples that are known to have been in the kernel.
+inline constexpr std::string_view cpu_mode_label = "cpu_mode";
+inline constexpr std::string_view kernel_cpu_mode = "kernel";
+
 // Served under /debug/pprof/.
 struct Endpoint {
   std::string_view name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -20,16 +21,55 @@ struct Totals {
   std::int64_t process_cpu_ns = 0;  // The kernel's count, for the whole life of every recorded process.
   std::int64_t cpu_ns = 0;          // In the profile.
   std::int64_t cpu_samples = 0;
+  std::int64_t fast_samples = 0;  // Those of them that were taken between the kernel's ticks.
   std::int64_t recorder_cpu_ns = 0;
   std::int64_t wall_ns = 0;  // Summed over threads.
   std::int64_t allocated_bytes = 0;
-  std::int64_t allocated_bytes_error = 0;  // One standard error; 0 in exact mode.
+  std::int64_t allocated_bytes_error = 0;  // Each error is one standard error; 0 in exact mode.
   std::int64_t allocated_objects = 0;
+  std::int64_t allocated_objects_error = 0;
   std::int64_t peak_bytes = 0;
+  std::int64_t peak_bytes_error = 0;
   std::int64_t heap_samples = 0;
   std::int64_t slices = 0;
   std::int64_t threads = 0;
+
+  // Those of a later run. The peak stays.
+  Totals& operator+=(const Totals& more) {
+    for (const auto sum :
+         {&Totals::process_cpu_ns, &Totals::cpu_ns, &Totals::cpu_samples, &Totals::fast_samples,
+          &Totals::recorder_cpu_ns, &Totals::wall_ns, &Totals::allocated_bytes, &Totals::allocated_objects,
+          &Totals::heap_samples, &Totals::slices, &Totals::threads}) {
+      this->*sum += more.*sum;
+    }
+    for (const auto error : {&Totals::allocated_bytes_error, &Totals::allocated_objects_error}) {
+      this->*error = std::llround(std::hypot(this->*error, more.*error));
+    }
+    return *this;
+  }
 };
+
+// One of several runs of a program that are added up in one folder.
+struct Repetition {
+  std::int64_t duration_ns = 0;
+  std::int64_t process_cpu_ns = 0;
+  std::int64_t cpu_ns = 0;
+  std::int64_t cpu_samples = 0;
+  std::int64_t wall_ns = 0;
+  std::int64_t allocated_bytes = 0;
+  std::int64_t allocated_objects = 0;
+};
+
+// What was added to the totals between two moments.
+inline Repetition repetition_between(const Totals& start, const Totals& end, std::int64_t duration_ns) {
+  return {duration_ns,
+          end.process_cpu_ns - start.process_cpu_ns,
+          end.cpu_ns - start.cpu_ns,
+          end.cpu_samples - start.cpu_samples,
+          end.wall_ns - start.wall_ns,
+          end.allocated_bytes - start.allocated_bytes,
+          end.allocated_objects - start.allocated_objects};
+}
 
 struct Process {
   std::int32_t pid = 0;
@@ -69,6 +109,8 @@ struct Task {
   Distribution allocated_bytes;
   std::vector<TaskInstance> slowest;  // By wall time, slowest first.
   std::vector<TaskInstance> sampled;  // A uniform sample of a few hundred at most, to plot.
+  // Only for a benchmark of Google Benchmark, where it equals the count. Its bytes are not known.
+  std::optional<std::int64_t> iterations;
 };
 
 struct State {
@@ -135,11 +177,14 @@ struct Run {
   std::optional<std::int32_t> exit_code;
   std::optional<std::int32_t> exit_signal;
   Totals totals;
+  std::vector<Repetition> runs;  // Empty unless the program ran more than once.
   std::vector<Process> processes;
   std::vector<Task> tasks;
   std::vector<State> states;
   std::vector<Probe> probes;
   std::vector<SkippedFunction> skipped;
+  std::optional<std::string>
+      comparison;  // What `pprofkit compare` found between these runs and those in previous/.
   std::vector<Fact> facts;
   // In a file these two repeat the facts, for older readers.
   std::map<std::string, std::int64_t> drops;

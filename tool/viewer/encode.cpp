@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <ranges>
 
 #include <nlohmann/json.hpp>
@@ -12,6 +13,11 @@ namespace pprofkit::viewer {
 namespace {
 
 using Json = nlohmann::json;
+
+// These three are in page/data/selection.js too.
+constexpr double steps_of_a_doubling = 32;
+constexpr double lowest_doubling = 16;
+constexpr double parts_of_a_sample = 16;
 
 constexpr std::array type_kinds{"flow", "level", "peak"};
 constexpr std::array track_kinds{"slices", "segments", "state", "log", "running", "waits", "tasks"};
@@ -55,10 +61,12 @@ class Encoder {
       const run::SampleType described = run::describe_sample_type(type.type.type);
       rows["values"].push_back(
           column(set.rows.size(), wide, [&](std::size_t row) { return set.values_of(row)[index]; }));
+      add_doubts(rows, set, index);
       types.push_back({{"type", type.type.type},
                        {"unit", type.type.unit},
                        {"title", described.title},
                        {"kind", type_kinds.at(static_cast<std::size_t>(described.kind))},
+                       {"isHeap", described.mode == run::Mode::mem},
                        {"graph", type.graph},
                        {"ownGraph", type.own_graph}});
     }
@@ -156,6 +164,22 @@ class Encoder {
       columns_.push_back(static_cast<char>(bits));
     }
     return reference(start, length, width);
+  }
+
+  // As numbers that are nearly alike in every row, and so compress well.
+  void add_doubts(Json& rows, const SampleSet& set, std::size_t index) {
+    const auto doubt = [&](std::size_t row) { return set.doubts[row * set.types.size() + index]; };
+    const auto weight = [&](std::size_t row) {
+      const double size = std::abs(static_cast<double>(set.values_of(row)[index]));
+      return size == 0 || doubt(row).variance == 0
+                 ? 0
+                 : std::max(1.0, std::round(steps_of_a_doubling *
+                                            (std::log2(doubt(row).variance / size) + lowest_doubling)));
+    };
+    rows["weights"].push_back(column(set.rows.size(), narrow, weight));
+    rows["samples"].push_back(column(set.rows.size(), wide, [&](std::size_t row) {
+      return std::round(doubt(row).samples * parts_of_a_sample);
+    }));
   }
 
   static Json reference(std::size_t start, std::size_t length, Width width) {

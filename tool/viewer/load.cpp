@@ -65,7 +65,7 @@ class Loader {
     load_base(files);
     choose_sample_type();
     choose_source_roots();
-    for (const auto& [name, expression] : inputs_.options.filters.active()) {
+    for (const auto& [name, expression] : inputs_.options.active_filters()) {
       warn(fmt::format("The profiles were filtered with --{} {}", name, expression));
     }
     return std::move(document_);
@@ -219,7 +219,8 @@ class Loader {
     } else if (inputs_.sources.size() == 1) {
       try {
         load_profiles(files.previous, document_.base);
-        document_.base_title = "the previous run";
+        document_.base_title =
+            document_.run && document_.run->comparison ? "the old version" : "the previous run";
       } catch (const Error& error) {
         warn(fmt::format("The previous run cannot be compared: {}", error.what()));
       }

@@ -35,8 +35,10 @@ std::vector<LabelSetId> label_sets_of(const profile::Profile& profile, Tables& t
   std::vector<LabelSetId> sets;
   for (LabelSetId id = 0; id < profile.label_sets.size(); ++id) {
     trace::Labels labels;
-    for (const profile::Label& label : profile.label_sets[id]) {
-      labels.emplace_back(profile.strings[label.key], analysis::label_value(profile, label));
+    for (const auto& [key, values] : analysis::shown_labels(profile, id)) {
+      for (const std::string& value : values) {
+        labels.emplace_back(key, value);
+      }
     }
     sets.push_back(tables.add_labels(labels));
   }
@@ -59,6 +61,11 @@ void add_rows(SampleSet& set, const profile::Profile& profile, std::uint32_t pla
   }
   const std::vector<LabelSetId> label_sets = label_sets_of(profile, tables);
   std::vector<std::vector<FrameId>> frames(profile.locations.size());
+  std::vector<analysis::Sampling> samplings;
+  samplings.reserve(set.types.size());
+  for (std::size_t column = 0; column < set.types.size(); ++column) {
+    samplings.emplace_back(profile, column);
+  }
   std::vector<FrameId> stack;
   for (const profile::Sample sample : profile.samples) {
     stack.clear();
@@ -70,6 +77,10 @@ void add_rows(SampleSet& set, const profile::Profile& profile, std::uint32_t pla
     }
     set.rows.push_back({tables.add_stack(stack), label_sets[sample.labels], place});
     set.values.insert(set.values.end(), sample.values.begin(), sample.values.end());
+    for (const analysis::Sampling& sampling : samplings) {
+      const analysis::Estimate estimate = sampling.of(sample);
+      set.doubts.push_back({estimate.variance, estimate.samples});
+    }
   }
 }
 
@@ -84,17 +95,26 @@ void combine_rows(SampleSet& set, std::size_t first, std::int64_t stretch) {
   const std::size_t width = set.types.size();
   std::vector<Row> rows;
   std::vector<std::int64_t> values;
+  std::vector<Doubt> doubts;
   for (const std::size_t index : order) {
     const Row& row = set.rows[index];
     if (rows.empty() || key(rows.back()) != key(row)) {
       rows.push_back({row.stack, row.labels, row.place, row.begin});
       values.resize(values.size() + width);
+      doubts.resize(values.size());
     }
     rows.back().begin = std::min(rows.back().begin, row.begin);
     rows.back().duration += row.duration;
     const auto sums = std::span(values).last(width);
     std::ranges::transform(sums, set.values_of(index), sums.begin(), std::plus{});
+    for (std::size_t column = 0; column < width; ++column) {
+      const Doubt doubt = set.doubts[index * width + column];
+      doubts[doubts.size() - width + column].variance += doubt.variance;
+      doubts[doubts.size() - width + column].samples += doubt.samples;
+    }
   }
+  set.doubts.resize(first * width);
+  set.doubts.insert(set.doubts.end(), doubts.begin(), doubts.end());
   set.rows.resize(first);
   set.rows.insert(set.rows.end(), rows.begin(), rows.end());
   set.values.resize(first * width);

@@ -26,6 +26,12 @@ struct Row {
   std::int64_t duration = 0;
 };
 
+// Of a value; see analysis::Estimate.
+struct Doubt {
+  double variance = 0;
+  double samples = 0;
+};
+
 // A profile, as rows that refer to the page's tables.
 struct SampleSet {
   std::string name;
@@ -33,6 +39,7 @@ struct SampleSet {
   std::size_t default_column = 0;
   std::vector<Row> rows;
   std::vector<std::int64_t> values;    // For each row, one for each type.
+  std::vector<Doubt> doubts;           // One for each value.
   std::vector<trace::Span> intervals;  // Unix milliseconds; empty unless the folder is continuous.
 
   std::span<const std::int64_t> values_of(std::size_t row) const {

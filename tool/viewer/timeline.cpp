@@ -93,6 +93,11 @@ class Arranger {
     }
     std::ranges::stable_sort(timeline.processes, {},
                              [](const auto& process) { return process.threads[0].life.begin; });
+    // Each row is one sample.
+    for (const std::int64_t value : samples_.values) {
+      samples_.doubts.push_back(
+          {static_cast<double>(value) * static_cast<double>(value), value != 0 ? 1.0 : 0.0});
+    }
     if (!samples_.rows.empty()) {
       timeline.samples = std::move(samples_);
     }

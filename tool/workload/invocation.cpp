@@ -24,7 +24,7 @@ bool is_twin_binary(const Plan& plan, const fs::path& path) {
 // has its probes only there.
 std::string in_either_build(const Plan& plan, const std::string& path) {
   const std::string build = plan.build_dir.string() + "/";
-  if (!path.starts_with(build)) {
+  if (plan.build_dir.empty() || !path.starts_with(build)) {
     return path;
   }
   const fs::path in_twin = plan.twin_dir / path.substr(build.size());
@@ -78,6 +78,10 @@ std::vector<std::string> split_words(std::string_view text) {
 }
 
 std::vector<std::string> arguments_of(const Plan& plan, const fs::path& directory) {
+  // A command that no CMake project stands behind.
+  if (plan.file.empty()) {
+    return plan.args;
+  }
   const char* text = std::getenv("PROFILING_ARGS");
   std::vector<std::string> arguments = text != nullptr ? split_words(text) : plan.args;
   for (std::string& argument : arguments) {
@@ -104,8 +108,8 @@ base::Command load_command(const Plan& plan, const base::Command& program) {
   base::Command load{.arguments = plan.load,
                      .environment = program.environment,
                      .directory = program.directory,
-                     .output = base::Stream::inherit,
-                     .errors = base::Stream::inherit,
+                     .output = program.output,
+                     .errors = program.errors,
                      .own_process_group = true};
   // It may be one of the twin's own programs.
   load.environment["PPROFKIT_MODE"] = "off";
@@ -138,8 +142,8 @@ Invocation invocation_of(const Plan& plan) {
     program.input_file = input_file_of(plan, program.directory);
   }
   program.inherit_input = true;
-  program.output = base::Stream::inherit;
-  program.errors = base::Stream::inherit;
+  program.output = plan.is_quiet ? base::Stream::discard : base::Stream::inherit;
+  program.errors = plan.is_quiet ? base::Stream::capture : base::Stream::inherit;
 
   if (!plan.load.empty()) {
     invocation.load = load_command(plan, program);

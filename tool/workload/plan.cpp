@@ -110,6 +110,9 @@ Plan read_plan(const std::filesystem::path& file) {
   plan.during = entries.integer("during") == 1;
   plan.engine = entries.one("engine");
   plan.record_args = entries.all("record_args");
+  if (const std::optional<int> repeat = entries.integer("repeat")) {
+    plan.record_args.insert(plan.record_args.begin(), "--repeat=" + std::to_string(*repeat));
+  }
   plan.source_dir = entries.required("source_dir");
   plan.build_dir = entries.required("build_dir");
   plan.twin_dir = entries.required("twin_dir");

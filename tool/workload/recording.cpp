@@ -59,6 +59,9 @@ void run_fixture(const std::optional<base::Command>& command, const std::string&
 }
 
 void complete_run_file(const Plan& plan, const fs::path& file) {
+  if (plan.is_quiet) {
+    return;
+  }
   run::Run run = run::read_run(file);
   add_instrumenter_report(plan.probes_file, run);
   run::write_run(run, file);
@@ -89,8 +92,10 @@ Outcome record_run(const Plan& plan, run::Mode mode, const fs::path& folder) {
   run_fixture(invocation.setup, plan.test);
 
   std::cout.flush();
-  base::print_note(
-      fmt::format("recording {}: {}", run::mode_name(mode), base::shell_join(invocation.program.arguments)));
+  if (!plan.is_quiet) {
+    base::print_note(fmt::format("recording {}: {}", run::mode_name(mode),
+                                 base::shell_join(invocation.program.arguments)));
+  }
   const HeldSignals signals;
   Outcome outcome =
       supervise(plan, recorder_command(plan, mode, folder, invocation.program), invocation.load, signals);

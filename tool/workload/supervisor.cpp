@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/text.hpp>
 
 #include "base/format.hpp"
 #include "base/signal_witness.hpp"
@@ -49,6 +50,15 @@ class Supervisor {
       answer(*request);
     }
     conclude(ended->status);
+    if (outcome_.status != 0 && !ended->errors.empty()) {
+      constexpr std::size_t shown_bytes = 2000;
+      const std::string_view errors = base::trim(ended->errors);
+      outcome_.failure += ". It printed:";
+      for (const std::string& line :
+           base::split(errors.substr(errors.size() - std::min(errors.size(), shown_bytes)), '\n')) {
+        outcome_.failure += "\n  " + printable(line);
+      }
+    }
     end_load();
     return outcome_;
   }
@@ -66,7 +76,7 @@ class Supervisor {
     } else if (plan_.ready_port && plan_.duration && Clock::now() - ready_at_ >= *plan_.duration) {
       stop();
     }
-    if (!stopping_) {
+    if (!stopping_ && !plan_.is_quiet) {
       show_progress();
     }
   }
@@ -92,7 +102,9 @@ class Supervisor {
     if (!load_command_) {
       return;
     }
-    base::print_note("load: " + base::shell_join(load_command_->arguments));
+    if (!plan_.is_quiet) {
+      base::print_note("load: " + base::shell_join(load_command_->arguments));
+    }
     try {
       load_.emplace(*load_command_);
     } catch (const Error& error) {
@@ -162,7 +174,8 @@ class Supervisor {
     if (status != 0 && !(stopping_ && is_stop_status(status))) {
       // A program that failed by itself is the cause of a failure of its load.
       outcome_.status = 0;
-      fail(status, fmt::format("{} failed with status {}", plan_.name, status));
+      fail(status,
+           fmt::format("{} failed with status {}", plan_.name.empty() ? "its command" : plan_.name, status));
     } else if (!stopping_ && !ready_ && load_command_) {
       fail(2, "the program ended before it was ready, so the LOAD command did not run");
     } else if (!stopping_ && !ready_) {

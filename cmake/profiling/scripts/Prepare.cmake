@@ -112,7 +112,7 @@ file(TOUCH "${start_stamp}")
 # Programs that the twin's build runs, such as generators, are instrumented too.
 set(user_mode "$ENV{PPROFKIT_MODE}")
 set(ENV{PPROFKIT_MODE} off)
-configure_twin(configured)
+configure_twin(configured "${settings_dir}/twin_cache.cmake")
 if(NOT configured)
   report_writes()
   message(FATAL_ERROR "The twin could not be configured; CMake's reason is above. PROFILING_BUILD_TYPE and "

@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include "core/benchmark_report.hpp"
 #include "core/modules.hpp"
 #include "core/session.hpp"
 #include "core/system.hpp"
@@ -50,6 +51,7 @@ void announce_loaded_files() {
 // each load without wrapping dlopen, whose search depends on who calls it. A program built with -pg has its
 // own.
 PPROFKIT_EXPORT void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+  name_benchmark_report();
   if (current_arena() == nullptr || this_thread() == nullptr) {
     return;
   }

@@ -92,7 +92,7 @@ bool StreamWriter::write_sample(shared::Arena& arena, Priority priority, shared:
   record->amount = sample.amount;
   record->block = sample.block;
   record->interval = sample.interval;
-  record->slept = sample.slept ? 1 : 0;
+  record->traits = sample.traits;
   record->label_count = static_cast<std::uint8_t>(sample.labels.count);
   record->frame_count = static_cast<std::uint16_t>(sample.frame_count);
   auto* tail = reinterpret_cast<std::byte*>(record + 1);

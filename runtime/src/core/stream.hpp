@@ -55,7 +55,7 @@ class StreamWriter {
     std::size_t frame_count;
     std::uint64_t block = 0;
     std::uint32_t interval = 0;
-    bool slept = false;
+    shared::CpuTraits traits{};
   };
   bool write_sample(shared::Arena& arena, Priority priority, shared::RecordType type, const Sample& sample);
 

@@ -71,7 +71,7 @@ struct Thread {
   bool exit_postponed;
 
   // Each folder keeps a private type in its room, which starts as zeros.
-  Room<96> cpu;
+  Room<128> cpu;
   Room<32> heap;
   Room<64> unwind;
   Room<4096> context;
@@ -131,8 +131,9 @@ inline std::uint32_t slot_number(const shared::Arena& arena, const Thread& threa
 // Tells the recorder the calling thread's present name.
 void refresh_thread_name(Thread& thread);
 
-// The kernel's numbers. The first advances by a whole tick whenever one finds the thread outside the kernel.
-enum class CpuClock : std::uint8_t { user_ticks = 5, exact = 6 };
+// The kernel's numbers. The first advances by a whole tick whenever one finds the thread running, and the
+// second only if that is outside the kernel.
+enum class CpuClock : std::uint8_t { all_ticks = 4, user_ticks = 5, exact = 6 };
 
 inline clockid_t thread_cpu_clock(pid_t tid, CpuClock clock = CpuClock::exact) {
   return static_cast<clockid_t>(~static_cast<unsigned>(tid) << 3 | static_cast<unsigned>(clock));

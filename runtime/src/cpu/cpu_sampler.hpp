@@ -5,6 +5,9 @@
 
 // Each thread has a timer on its own CPU clock, so a waiting thread is never disturbed. Timers fire on the
 // kernel's tick, whatever their period, so a sample carries what the thread has used since its last one.
+//
+// Where perf events are allowed, a fast timer may also fire between ticks, but only outside the kernel. Each
+// of its samples then carries one period, and the ticks that land in the kernel share what is left.
 namespace pprofkit::runtime {
 
 // In each process that joins, a child of fork included.
@@ -24,7 +27,8 @@ void fit_timers_to_limit(shared::Arena& arena);
 // What a thread has used since its last sample.
 struct UnsampledCpu {
   std::int64_t ns;
-  bool is_hidden;  // The signal could not reach the thread, so no sample tells what it did.
+  std::int64_t kernel_ns;  // A part of that, if a fast timer shows it.
+  bool is_hidden;          // The signal could not reach the thread, so no sample tells what it did.
 };
 
 // Under registry_mutex. The first sample of a new thread carries all that it has used.

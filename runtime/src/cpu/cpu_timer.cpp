@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "core/kernel_signals.hpp"
 #include "core/thread.hpp"
 
@@ -17,6 +19,8 @@ constexpr long always_due_ns = 1000;
 Mutex timer_mutex;
 CpuTimer* first_timer;
 std::atomic<int> signal_number;
+std::atomic<int> forks_under_way;
+std::atomic<bool> is_opening_fast_timer;
 
 bool schedule(const CpuTimer& timer) {
   const long period_ns = timer.suspended ? 0 : always_due_ns;
@@ -24,7 +28,13 @@ bool schedule(const CpuTimer& timer) {
   return syscall(SYS_timer_settime, timer.id.load(), 0, &times, nullptr) == 0;
 }
 
+void close_fast_timer(CpuTimer& timer) {
+  timer.fast_period_ns = 0;
+  close_perf_page(std::exchange(timer.fast_timer, nullptr));
+}
+
 void remove_from_kernel(CpuTimer& timer) {
+  close_fast_timer(timer);
   if (timer.exists.exchange(false)) {
     syscall(SYS_timer_delete, timer.id.load());
   }
@@ -98,6 +108,36 @@ void suspend_timer(CpuTimer& timer, bool suspended) {
   }
 }
 
+bool set_fast_period(CpuTimer& timer, std::int64_t period_ns) {
+  const SignalsBlocked blocked;
+  if (!timer_mutex.try_lock()) {
+    return false;
+  }
+  is_opening_fast_timer = true;
+  const bool is_free = forks_under_way == 0;
+  if (is_free) {
+    close_fast_timer(timer);
+    if (period_ns != 0 && timer.exists && signal_number < reserved_signal) {
+      timer.fast_timer = open_perf_timer(timer.tid, period_ns, signal_number);
+      timer.fast_period_ns = timer.fast_timer != nullptr ? period_ns : 0;
+    }
+  }
+  is_opening_fast_timer = false;
+  timer_mutex.unlock();
+  return is_free;
+}
+
+void hold_fast_timers() {
+  ++forks_under_way;
+  while (is_opening_fast_timer) {
+    pause_briefly();
+  }
+}
+
+void release_fast_timers() {
+  --forks_under_way;
+}
+
 void set_timer_signal(int number) {
   const SignalsBlocked blocked;
   const Lock lock(timer_mutex);
@@ -116,7 +156,13 @@ bool is_from_timer(const siginfo_t& info) {
   return info.si_code == SI_TIMER && info.si_value.sival_ptr == &timer_mutex;
 }
 
+bool is_from_fast_timer(const siginfo_t& info) {
+  return info.si_code == POLL_IN && info.si_signo < reserved_signal;
+}
+
 void forget_timers_in_child() {
+  forks_under_way = 0;
+  is_opening_fast_timer = false;
   timer_mutex.reset();
   first_timer = nullptr;
 }

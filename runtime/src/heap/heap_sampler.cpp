@@ -10,9 +10,9 @@
 namespace pprofkit::runtime {
 namespace {
 
-// With an interval of one part in 1024 of what has been allocated, the total's standard error is 2.2% at
-// most.
-constexpr std::uint64_t adaptive_parts = 1024;
+// The interval is a power of two, since a profile has rows for each. With one near a thousandth of what has
+// been allocated, the total's standard error is about 2%.
+constexpr std::uint64_t adaptive_parts = 768;
 constexpr std::uint64_t min_adaptive_interval = 64;
 constexpr std::uint64_t max_adaptive_interval = 512 << 10;
 
@@ -45,9 +45,9 @@ double negative_log(std::uint64_t number) {
 
 std::uint64_t draw_distance(const shared::Settings& settings, ThreadHeap& heap) {
   const bool adaptive = settings.heap_interval == shared::adaptive_heap_interval;
-  heap.interval = adaptive ? std::clamp(estimated_bytes.load(relaxed) / adaptive_parts, min_adaptive_interval,
-                                        max_adaptive_interval)
-                           : settings.heap_interval;
+  const std::uint64_t part = std::bit_floor(estimated_bytes.load(relaxed) / adaptive_parts);
+  heap.interval =
+      adaptive ? std::clamp(part, min_adaptive_interval, max_adaptive_interval) : settings.heap_interval;
   heap.random += 0x9e3779b97f4a7c15;
   const std::uint64_t bits = mix(mix(heap.random, heap.random >> 32), heap.random);
   const double distance = negative_log((bits >> 11) + 1) * heap.interval;

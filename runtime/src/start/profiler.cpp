@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 
+#include "core/benchmark_report.hpp"
 #include "core/modules.hpp"
 #include "core/next.hpp"
 #include "core/session.hpp"
@@ -80,6 +81,7 @@ void finish_at_exit(int, void*) {
 void load() {
   const KeepErrno keep_errno;
   find_next_functions();
+  name_benchmark_report();
   prepare_allocator_hooks();
   this_thread();
   install_fork_handlers();

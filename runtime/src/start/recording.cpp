@@ -154,6 +154,7 @@ void prepare_fork() {
     ++arena->forks_pending;
     local.session_at_fork = current_serial();
   }
+  hold_fast_timers();
   errno = 0;
 }
 
@@ -165,6 +166,7 @@ void end_pending_fork(shared::Arena& arena) {
 
 // Only errno tells a handler that the fork has failed.
 void continue_in_parent() {
+  release_fast_timers();
   const Busy busy;
   shared::Arena* arena = current_arena();
   if (errno == 0) {

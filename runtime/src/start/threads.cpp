@@ -94,10 +94,16 @@ void close_thread_slot(shared::Arena& arena, Thread& thread) {
     if (unsampled.is_hidden) {
       process_stream.write_sample(arena, Priority::essential, shared::RecordType::cpu_sample,
                                   {number, unsampled.ns, no_labels});
+    } else if (unsampled.kernel_ns != 0) {
+      process_stream.write_sample(arena, Priority::essential, shared::RecordType::cpu_sample,
+                                  {.thread_slot = number,
+                                   .amount = unsampled.kernel_ns,
+                                   .labels = no_labels,
+                                   .traits = {.in_kernel = true, .beside_fast = true}});
     }
     process_stream.write_sample(
         arena, Priority::essential, shared::RecordType::thread_end,
-        {number, unsampled.is_hidden ? 0 : unsampled.ns, labels, &entry, frame_count});
+        {number, unsampled.is_hidden ? 0 : unsampled.ns - unsampled.kernel_ns, labels, &entry, frame_count});
   }
   // Its cells' chunks will be reused like any others: see Arena::take_chunk.
   for (const std::atomic<shared::ChunkId>& page : thread.slot->sites.pages) {

@@ -3,6 +3,7 @@
 # The tests look at their files and symbols.
 set(CMAKE_UNITY_BUILD OFF)
 
+find_package(benchmark REQUIRED)
 find_library(tcmalloc_library NAMES libtcmalloc.so.4 REQUIRED)
 find_library(jemalloc_library NAMES libjemalloc.so.2 REQUIRED)
 find_library(jemalloc_archive NAMES libjemalloc_pic.a REQUIRED)
@@ -33,6 +34,8 @@ target_link_options(plugin_static PRIVATE -static-libgcc -static-libstdc++ LINKE
 
 add_subject(processes processes.c)
 add_subject(small small.c)
+add_subject(brief brief.c)
+add_subject(benchmarks benchmarks.cpp benchmark::benchmark)
 add_subject(engines engines.c)
 add_subject(limits limits.c)
 add_subject(sandboxed sandboxed.c pprofkit_runtime)

@@ -57,7 +57,7 @@ void ThreadReader::read_sample(const RecordView& record) {
   if (record.type() == RecordType::cpu_sample) {
     sample.time = last_sample_time_ = std::max(last_sample_time_, sample.time);
     reading_.collectors.tell(&Collector::cpu_sample, thread_, sample);
-    thread_.last_cpu_sample = sample.place;
+    thread_.last_cpu_sample = sample.is_leftover() ? thread_.last_cpu_sample : sample.place;
   } else if (record.type() == RecordType::allocation) {
     reading_.collectors.tell(&Collector::allocation, thread_, sample);
   } else if (record.type() == RecordType::thread_end) {

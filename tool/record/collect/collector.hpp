@@ -34,6 +34,10 @@ struct Sample {
   Place place;
   std::int64_t time = 0;
   shared::SampleRecord record{};
+
+  // Of a CPU sample. What the samples between ticks have left over is neither.
+  bool is_leftover() const { return record.traits.beside_fast && record.frame_count == 0; }
+  bool is_at_tick() const { return !record.traits.between_ticks && !is_leftover(); }
 };
 
 // The objects and bytes that were allocated, and those still in use.
@@ -93,6 +97,12 @@ class Collector {
     return std::ranges::any_of(run.facts, [](const run::Fact& fact) {
       return fact.key == "never_on" || (fact.key.starts_with("gperftools_") && fact.harm == "total");
     });
+  }
+
+  // For a sample that was not taken at the profile's period.
+  Place with_interval(Place place, std::int64_t interval) const {
+    return books_.catalog.with_labels(
+        place, std::array{books_.catalog.label(profile::interval_label, std::to_string(interval))});
   }
 
   Books& books_;

@@ -16,18 +16,23 @@ class HeapCollector : public Collector {
   using Collector::Collector;
 
   void allocation(const Thread& thread, const Sample& sample) override {
-    last_interval_ = sample.record.interval;
+    const std::int64_t interval = sample.record.interval;
+    longest_interval_ = std::max(longest_interval_, interval);
     const auto size = static_cast<double>(sample.record.amount);
-    const double chance = last_interval_ == 0 ? 1 : -std::expm1(-std::max(size, 1.0) / last_interval_);
-    const Block block{&counts_[sample.place], {1 / chance, size / chance}};
+    const double chance =
+        interval == 0 ? 1 : -std::expm1(-std::max(size, 1.0) / static_cast<double>(interval));
+    const Place place =
+        interval == 0 ? sample.place : with_interval(sample.place, chance > certain_chance ? 1 : interval);
+    const Block block{
+        &counts_[place], {1 / chance, size / chance}, size * size * (1 - chance) / (chance * chance)};
     block.counts->allocated.add(block.amount, 1);
     block.counts->in_use.add(block.amount, 1);
-    variance_ += block.amount.bytes * block.amount.bytes * (1 - chance);
+    variance_.add({(1 - chance) / (chance * chance), block.variance}, 1);
     ++samples_;
     Heap& heap = heaps_[&thread.process];
     heap.thread = thread.id;
     heap.blocks[sample.record.block] = block;
-    change_live(*block.counts, block.amount.bytes);
+    change_live(block, 1);
     trace_change(heap, block.amount.bytes, sample.time);
   }
 
@@ -36,7 +41,7 @@ class HeapCollector : public Collector {
     if (const auto node = heap.blocks.extract(number)) {
       const Block& block = node.mapped();
       block.counts->in_use.add(block.amount, -1);
-      change_live(*block.counts, -block.amount.bytes);
+      change_live(block, -1);
       trace_change(heap, -block.amount.bytes, time);
     }
   }
@@ -53,7 +58,7 @@ class HeapCollector : public Collector {
     if (auto heap = heaps_.extract(&process)) {
       trace_level(heap.mapped());
       for (const auto& [number, block] : heap.mapped().blocks) {
-        change_live(*block.counts, -block.amount.bytes);
+        change_live(block, -1);
       }
     }
   }
@@ -70,7 +75,9 @@ class HeapCollector : public Collector {
       run.totals.allocated_bytes += whole(counts.allocated.bytes);
       run.totals.peak_bytes += whole(at_peak(counts));
     }
-    run.totals.allocated_bytes_error = std::llround(std::sqrt(variance_));
+    run.totals.allocated_bytes_error = whole(std::sqrt(variance_.bytes));
+    run.totals.allocated_objects_error = whole(std::sqrt(variance_.objects));
+    run.totals.peak_bytes_error = whole(std::sqrt(std::max(peak_variance_, 0.0)));
     run.totals.heap_samples = samples_;
     if (samples_ == 0 && books_.options.has(run::Mode::mem) && !explains_no_samples(run)) {
       run::add_fact(run, "no_heap_samples");
@@ -89,7 +96,7 @@ class HeapCollector : public Collector {
     draft.profile.sample_types = run::sample_types_of(run::Mode::mem);
     draft.profile.default_sample_type = "alloc_space";
     draft.profile.period_type = {"space", "bytes"};
-    draft.profile.period = std::max<std::int64_t>(last_interval_, 1);
+    draft.profile.period = longest_interval_;
     for (const auto& [place, counts] : counts_) {
       draft.add(place, {whole(counts.allocated.objects), whole(counts.allocated.bytes),
                         whole(counts.in_use.objects), whole(counts.in_use.bytes), whole(at_peak(counts))});
@@ -99,6 +106,7 @@ class HeapCollector : public Collector {
 
  private:
   static constexpr std::int64_t trace_period_ns = 1'000'000;
+  static constexpr double certain_chance = 0.999;
 
   struct Amount {
     double objects = 0;
@@ -123,6 +131,7 @@ class HeapCollector : public Collector {
   struct Block {
     Counts* counts = nullptr;
     Amount amount;
+    double variance = 0;  // Of its bytes.
   };
 
   struct Heap {
@@ -140,13 +149,17 @@ class HeapCollector : public Collector {
     return counts.peak_number == peak_number_ ? counts.bytes_at_peak : counts.live_bytes;
   }
 
-  void change_live(Counts& counts, double bytes) {
+  void change_live(const Block& block, int sign) {
+    Counts& counts = *block.counts;
+    const double bytes = sign * block.amount.bytes;
     counts.bytes_at_peak = at_peak(counts);
     counts.peak_number = peak_number_;
     counts.live_bytes += bytes;
     live_bytes_ += bytes;
+    live_variance_ += sign * block.variance;
     if (live_bytes_ > peak_bytes_) {
       peak_bytes_ = live_bytes_;
+      peak_variance_ = live_variance_;
       ++peak_number_;
     }
   }
@@ -179,10 +192,11 @@ class HeapCollector : public Collector {
   double live_bytes_ = 0;
   double peak_bytes_ = 0;
   std::uint64_t peak_number_ = 0;
-  double variance_ = 0;
+  Amount variance_;  // Of all that was allocated.
+  double live_variance_ = 0;
+  double peak_variance_ = 0;
   std::int64_t samples_ = 0;
-  std::uint32_t last_interval_ =
-      0;  // The mean number of bytes between samples; 0 if every allocation is one.
+  std::int64_t longest_interval_ = 1;  // Of the mean bytes between samples; 1 if every allocation is one.
 };
 
 }  // namespace

@@ -82,7 +82,9 @@ class ProfileMaker {
     if (is_new) {
       std::vector<profile::Label> labels;
       for (const auto& [key, value] : catalog_.labels(id)) {
-        labels.push_back(builder_.text_label(key, value));
+        labels.push_back(key == profile::interval_label
+                             ? builder_.number_label(key, std::atoll(value.c_str()))
+                             : builder_.text_label(key, value));
       }
       entry->second = builder_.add_labels(labels);
     }

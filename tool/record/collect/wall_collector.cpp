@@ -11,7 +11,9 @@ class WallCollector : public Collector {
   using Collector::Collector;
 
   void cpu_sample(const Thread& thread, const Sample& sample) override {
-    charge_running(clock_of(thread), sample.place);
+    if (sample.is_at_tick()) {
+      charge_running(clock_of(thread), sample.place);
+    }
   }
 
   void thread_paused(const Thread& thread, std::int64_t time) override {

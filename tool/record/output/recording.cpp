@@ -8,6 +8,7 @@
 
 #include "base/environment.hpp"
 #include "base/terminal.hpp"
+#include "record/fast_sampling.hpp"
 #include "record/gperftools.hpp"
 #include "run/fact_kinds.hpp"
 
@@ -24,10 +25,12 @@ shared::Settings settings_for(const Options& options, const TickClock& clock,
   const bool samples_cpu = options.has(Mode::cpu) || options.has(Mode::wall) || trace;
   shared::Settings settings{.cpu_period_ns = samples_cpu ? options.period_ns() : 0,
                             .tick_ns = std::min(kernel_tick_ns(), options.period_ns()),
+                            .fast_period_ns = options.fast_period_ns,
                             .signal = options.signal,
                             .heap_interval = static_cast<std::uint32_t>(
                                 options.heap_interval.value_or(shared::adaptive_heap_interval)),
                             .ticks_in_a_microsecond = clock.ticks_in_a_microsecond(),
+                            .tells_kernel = ticks_tell_kernel_time(),
                             .heap = options.has(Mode::mem) || trace,
                             .trace = trace,
                             .wall = options.has(Mode::wall) || trace,
@@ -112,7 +115,7 @@ Recording::Recording(Options options, const std::filesystem::path& folder)
                 .project_roots = options_.project_roots,
                 .modes = options_.modes,
                 .engine = options_.gperftools ? "gperftools" : "pprofkit",
-                .frequency_hz = options_.frequency_hz,
+                .frequency_hz = options_.highest_frequency_hz(),
                 .start_unix_ns = start_unix_ns_,
                 .start_ns = start_ns_};
   const auto collect = [&](Mode mode, bool is_needed, auto make) {
@@ -189,6 +192,14 @@ void Recording::watch_waiting_threads(const std::stop_token& stop) {
     const std::int64_t rest_ns = std::max(period_ns, usual_work_ns * rest_per_unit_of_work);
     timer.wait_for(lock, stop, std::chrono::nanoseconds(rest_ns), [] { return false; });
   }
+}
+
+run::Totals Recording::totals() {
+  const std::lock_guard lock(mutex_);
+  catch_up();
+  run::Run run{.totals = books_.run.totals};
+  collectors_.tell(&Collector::describe, run);
+  return run.totals;
 }
 
 bool Recording::has_processes() const {

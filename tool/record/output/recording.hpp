@@ -44,6 +44,8 @@ class Recording : public LiveRecording {
   bool add_warning(const std::string& message);
 
   Results results();
+  // Between two runs of the program.
+  run::Totals totals();
 
   bool records(run::Mode mode) const override { return options_.has(mode); }
   std::vector<std::string> command() const override { return options_.command; }

@@ -40,15 +40,17 @@ std::string preload_path() {
   return library;
 }
 
-std::vector<std::string> program_environment(const Options& options, const std::string& session_address) {
+std::vector<std::string> program_environment(const Options& options, const std::string& session_address,
+                                             const std::optional<std::string>& benchmark_report) {
   const auto prepended = [](const std::string& name, const std::string& first) {
     const std::optional<std::string> rest = base::environment_variable(name);
     return rest ? first + ":" + *rest : first;
   };
-  const std::string preloads =
-      preload_path() + (options.gperftools ? ":" + gperftools_preloads(options) : "");
+  static const std::string runtime = preload_path();
+  const std::string preloads = runtime + (options.gperftools ? ":" + gperftools_preloads(options) : "");
   std::map<std::string, std::optional<std::string>> ours{
       {shared::session_variable, session_address},
+      {shared::benchmark_variable, benchmark_report},
       {"LD_PRELOAD", prepended("LD_PRELOAD", preloads)},
       // The runtime passes every call on to the sanitizer, so it may come first.
       {"ASAN_OPTIONS", prepended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
@@ -99,9 +101,11 @@ bool is_statically_linked(const fs::path& program) {
 
 }  // namespace
 
-Child::Child(const Options& options, const std::string& session_address) {
+Child::Child(const Options& options, const std::string& session_address,
+             const std::optional<std::string>& benchmark_report) {
   const std::vector<std::string>& command = options.command;
-  const std::vector<std::string> environment = program_environment(options, session_address);
+  const std::vector<std::string> environment =
+      program_environment(options, session_address, benchmark_report);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const int error = posix_spawnp(&pid_, command[0].c_str(), nullptr, nullptr, pointers_to(command).data(),
                                  pointers_to(environment).data());

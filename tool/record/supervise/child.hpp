@@ -13,7 +13,8 @@ namespace pprofkit::record {
 class Child {
  public:
   // Throws Error if it cannot be started.
-  Child(const Options& options, const std::string& session_address);
+  Child(const Options& options, const std::string& session_address,
+        const std::optional<std::string>& benchmark_report);
 
   pid_t pid() const { return pid_; }
 

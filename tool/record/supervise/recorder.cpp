@@ -11,8 +11,10 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
+#include "base/repeated_input.hpp"
 #include "base/terminal.hpp"
 #include "record/gperftools.hpp"
+#include "record/output/benchmark_reports.hpp"
 #include "record/output/checkpoints.hpp"
 #include "record/output/output.hpp"
 #include "record/output/snapshots.hpp"
@@ -45,11 +47,10 @@ void let_go_of_inherited_files() {
   }
 }
 
-// Each recorded process takes a descriptor.
-void raise_file_limit() {
+void set_file_limit(rlim_t wanted) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
+  limit.rlim_cur = std::min(wanted, limit.rlim_max);
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
@@ -67,12 +68,8 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() { Signals::wake(nullptr); }
 
-  Recording& recording() { return recording_; }
-
   int run() {
     start();
-    signals_.catch_the_rest();
-    raise_file_limit();
     for (const std::unique_ptr<Service>& service : services_) {
       service->start();
     }
@@ -80,6 +77,11 @@ class Recorder {
       Snapshots snapshots(options_, recording_, output_);
       Checkpoints checkpoints(recording_, output_);
       follow(snapshots, checkpoints);
+      while (end_repetition()) {
+        signals_.restore_for_program();
+        start();
+        follow(snapshots, checkpoints);
+      }
     }
     recording_.close();
     return finish();
@@ -87,11 +89,49 @@ class Recorder {
 
  private:
   void start() {
-    if (options_.started_by == 0) {
-      child_.emplace(options_, recording_.address());
-      stopper_.emplace(options_, *child_, recording_);
-      return;
+    options_.started_by == 0 ? start_child() : answer_starter();
+    signals_.catch_the_rest();
+    // Each recorded process takes a descriptor.
+    set_file_limit(RLIM_INFINITY);
+  }
+
+  void start_child() {
+    if (options_.repeat > 1) {
+      (input_ ? *input_ : input_.emplace()).rewind();
+      base::show_progress(fmt::format("run {} of {}", repetitions_.size() + 1, options_.repeat));
     }
+    set_file_limit(file_limit_);
+    recording_.arena().fast_sampled_ns = 0;
+    child_start_ns_ = monotonic_now();
+    child_.emplace(options_, recording_.address(), benchmarks_.variable());
+    stopper_.emplace(options_, *child_, recording_);
+  }
+
+  // Returns whether the program is to run again.
+  bool end_repetition() {
+    benchmarks_.collect();
+    children_cpu_ns_ += child_ ? child_->cpu_ns() : 0;
+    if (!child_ || options_.repeat == 1) {
+      return false;
+    }
+    const std::int64_t duration_ns = monotonic_now() - child_start_ns_;
+    const run::Totals totals = recording_.totals();
+    repetitions_.push_back(
+        run::repetition_between(std::exchange(totals_so_far_, totals), totals, duration_ns));
+    const bool is_last = std::ssize(repetitions_) == options_.repeat;
+    const bool goes_on =
+        !is_last && program_status() == 0 && !stopper_->was_told_to_stop() && recording_.has_had_processes();
+    if (!goes_on) {
+      base::show_progress("");
+    }
+    if (!goes_on && !is_last) {
+      recording_.add_warning(fmt::format("run {} of {} failed or was stopped, so no more were made.",
+                                         repetitions_.size(), options_.repeat));
+    }
+    return goes_on;
+  }
+
+  void answer_starter() {
     starter_.emplace(options_.started_by);
     const std::string& address = recording_.address();
     if (write(address_descriptor, address.data(), address.size()) < 0) {
@@ -219,8 +259,8 @@ class Recorder {
           "system calls, which the troubleshooting page lists.");
     }
     // Freeing a large address space takes time too, after the recording has ended.
-    const std::int64_t missing_ns = child_->cpu_ns() - run.totals.process_cpu_ns;
-    if (missing_ns > 100 * ms && missing_ns > child_->cpu_ns() / 5) {
+    const std::int64_t missing_ns = children_cpu_ns_ - run.totals.process_cpu_ns;
+    if (missing_ns > 100 * ms && missing_ns > children_cpu_ns_ / 5) {
       run::add_fact(run, "cpu_missing", missing_ns);
     }
   }
@@ -228,6 +268,8 @@ class Recorder {
   // Returns whether all could be written.
   bool write_files() {
     Results results = recording_.results();
+    results.run.runs = repetitions_;
+    benchmarks_.describe(results.run);
     if (child_ && child_->status()) {
       describe_end(results.run);
     }
@@ -261,11 +303,19 @@ class Recorder {
   Output output_;
   Recording recording_;
   std::vector<std::unique_ptr<Service>> services_;
+  BenchmarkReports benchmarks_{options_.command, output_.folder()};
+  std::optional<base::RepeatedInput> input_;
   std::optional<Child> child_;
   std::optional<Stopper> stopper_;
   std::optional<ProcessWatch> starter_;
 
+  std::vector<run::Repetition> repetitions_;
+  run::Totals totals_so_far_;
+  std::int64_t children_cpu_ns_ = 0;
+
+  const rlim_t file_limit_ = shared::own_limit(RLIMIT_NOFILE);
   const std::int64_t start_ns_ = monotonic_now();
+  std::int64_t child_start_ns_ = start_ns_;
   std::int64_t idle_since_ns_ = start_ns_;
   std::int64_t child_seen_running_ns_ = start_ns_;
   bool told_of_daemons_ = false;
@@ -277,15 +327,11 @@ int record(Options options, const StartServices& start_services) {
   if (options.started_by != 0) {
     let_go_of_inherited_files();
   }
-  const int lowered_from = complete(options);
+  complete(options);
   if (options.gperftools) {
     check_gperftools(options);
   }
-  Recorder recorder(options, start_services);
-  if (lowered_from != 0) {
-    recorder.recording().add_fact("frequency_lowered", options.frequency_hz, std::to_string(lowered_from));
-  }
-  return recorder.run();
+  return Recorder(options, start_services).run();
 }
 
 }  // namespace pprofkit::record

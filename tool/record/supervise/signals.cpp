@@ -55,6 +55,7 @@ Signals::Signals(bool shares_group) {
       catch_signal(number);
     }
   }
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked_);
   if (shares_group) {
     witness_.emplace();
   }
@@ -70,6 +71,16 @@ void Signals::catch_the_rest() const {
     sigaddset(&caught, number);
   }
   pthread_sigmask(SIG_UNBLOCK, &caught, nullptr);
+}
+
+void Signals::restore_for_program() {
+  for (const int number : caught_signals()) {
+    if (sigismember(&ignored_, number) != 0) {
+      signal(number, SIG_IGN);
+    }
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked_, nullptr);
+  witness_.emplace();
 }
 
 void Signals::wake(shared::Arena* arena) {

@@ -22,6 +22,8 @@ class Signals {
 
   // The program inherits what we were told to ignore or block, but may then choose to handle it.
   void catch_the_rest() const;
+  // Before the program runs again, which must inherit what it did the first time.
+  void restore_for_program();
   void dismiss_witness() { witness_.reset(); }
 
   // From now on, a signal rings this arena's doorbell; null for none.
@@ -35,6 +37,7 @@ class Signals {
 
  private:
   sigset_t ignored_{};
+  sigset_t blocked_{};
   std::optional<base::SignalWitness> witness_;
 };
 

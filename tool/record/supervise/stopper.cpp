@@ -24,6 +24,7 @@ pid_t parent_of(pid_t pid) {
 
 void Stopper::pass_on(Signals::Caught signal) {
   if (signal.asks_to_stop) {
+    was_told_to_stop_ = true;
     // A program may answer Ctrl-C and go on, as it would with no recorder.
     ask(signal, !signal.sent_to_group || options_.grace || !child_.is_running());
   } else if (!child_.is_running()) {

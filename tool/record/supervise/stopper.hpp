@@ -17,6 +17,9 @@ class Stopper {
   // Call it often.
   void advance();
 
+  // By a signal, rather than by the end of its time.
+  bool was_told_to_stop() const { return was_told_to_stop_; }
+
   // Whether dying of this signal is just the end of the time that was asked for.
   bool ended_by_duration(int signal) const;
 
@@ -31,6 +34,7 @@ class Stopper {
   const std::int64_t grace_ns_ = options_.grace.value_or(std::chrono::seconds(5)).count();
   std::optional<Signals::Caught> owed_to_descendants_;
   bool duration_reached_ = false;
+  bool was_told_to_stop_ = false;
   bool killed_ = false;
   std::int64_t kill_at_ns_ = INT64_MAX;
 };

@@ -49,6 +49,39 @@ export function formatValue(value, unit) {
   return `${number} ${symbol}`;
 }
 
+/**
+ * Without the digits after the first of its standard error. The margin is two of those.
+ * @type {(value: number, error: number, leastPlace: number) => [value: string, margin: string]}
+ */
+function roundToError(value, error, leastPlace) {
+  const firstPlace = (/** @type {number} */ number) => 10 ** Math.floor(Math.log10(number));
+  const size = Math.abs(value) || error;
+  const place = Math.max(
+    Math.min(firstPlace(error), firstPlace(size / 3)),
+    firstPlace(size) / 100,
+    leastPlace,
+  );
+  /** @param {number} number */
+  const toPlace = (number) =>
+    place >= 1
+      ? formatCount(Math.round(number / place) * place)
+      : number.toFixed(Math.round(-Math.log10(place)));
+  return [(value < 0 ? "−" : "") + toPlace(Math.abs(value)), toPlace(Math.max(2 * error, place))];
+}
+
+/**
+ * A sampled figure, and its margin, which is empty if it is exact.
+ * @type {(value: number, error: number, unit: string) => [value: string, margin: string]}
+ */
+export function formatEstimate(value, error, unit) {
+  if (error === 0) {
+    return [formatValue(value, unit), ""];
+  }
+  const [size, symbol] = fittingUnit(scales.get(unit) ?? [[1, ""]], Math.abs(value) + error);
+  const [number, margin] = roundToError(value / size, error / size, size === 1 ? 1 : 0);
+  return [`${number} ${symbol}`.trim(), `±${margin}`];
+}
+
 /** @param {number} nanoseconds */
 export const formatDuration = (nanoseconds) => formatValue(nanoseconds, "nanoseconds");
 
@@ -58,11 +91,14 @@ export const formatBytes = (bytes) => formatValue(bytes, "bytes");
 /** @type {(value: number, unit: string) => string} */
 export const formatChange = (value, unit) => (value > 0 ? "+" : "") + formatValue(value, unit);
 
-/** @type {(part: number, whole: number) => string} */
-export function formatShare(part, whole) {
+/** @type {(part: number, whole: number, error?: number) => string} */
+export function formatShare(part, whole, error = 0) {
   const percent = whole === 0 ? 0 : Math.abs((100 * part) / whole);
   if (percent > 0 && percent < 0.05) {
     return "<0.1%";
+  }
+  if (error > 0 && percent > 0) {
+    return `${percent.toFixed(error / whole < 0.01 && percent < 99.95 ? 1 : 0)}%`;
   }
   return `${percent.toFixed(percent === 0 || percent >= 99.95 ? 0 : 1)}%`;
 }

@@ -9,6 +9,8 @@
  * @property {number[]} first
  * @property {number[]} length
  * @property {number[]} weight
+ * @property {number[]} variance
+ * @property {number[]} samples
  * @property {number} firstOfBase
  * @property {number[] | null} group A label value that comes before the stack.
  */
@@ -21,6 +23,8 @@ export class CallNode {
   #entries = [];
   #walks;
   value = 0;
+  variance = 0;
+  samples = 0;
   base = 0;
   /** Its width: the absolute values of both. */
   size = 0;
@@ -46,6 +50,8 @@ export class CallNode {
     this.size += Math.abs(weight);
     if (entry < this.#walks.firstOfBase) {
       this.value += weight;
+      this.variance += this.#walks.variance[entry];
+      this.samples += this.#walks.samples[entry];
     } else {
       this.base += weight;
     }
@@ -107,12 +113,14 @@ export function callTree(model, selection, { upward = false, from, group, base }
     first: [],
     length: [],
     weight: [],
+    variance: [],
+    samples: [],
     firstOfBase: Infinity,
     group: groups && [],
   };
   const root = new CallNode(walks, null, from ?? -1);
-  /** @param {Selection} samples */
-  const addAll = ({ stack, labels, weight }) => {
+  /** @param {Selection} selected */
+  const addAll = ({ stack, labels, weight, variance, samples }) => {
     for (let i = 0; i < stack.length; i++) {
       const begin = starts[stack[i]];
       const end = starts[stack[i] + 1];
@@ -128,6 +136,8 @@ export function callTree(model, selection, { upward = false, from, group, base }
       walks.first.push(first);
       walks.length.push(upward ? first - begin + 1 : end - first);
       walks.weight.push(weight[i]);
+      walks.variance.push(variance[i]);
+      walks.samples.push(samples[i]);
       walks.group?.push(groups?.[labels[i]] ?? 0);
       root.add(walks.first.length - 1);
     }

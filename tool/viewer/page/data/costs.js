@@ -1,15 +1,25 @@
+import { addSample, noEstimate, plus } from "#page/data/estimate.js";
+/** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { Model } from "#page/data/model.js" */
 /** @import { Selection } from "#page/data/selection.js" */
 
-/** @typedef {{id: number, self: number, total: number}} Cost */
+/** @typedef {{id: number, self: number, total: number, own: Estimate, all: Estimate, kernel: number}} Cost */
 
 /**
  * Adds up by whatever `ids` gives for each position in a stack. Recursion counts once.
- * @type {(selection: Selection, ids: ArrayLike<number>, size: number) => Cost[]}
+ * @type {(model: Model, selection: Selection, ids: ArrayLike<number>, size: number) => Cost[]}
  */
-function costsBy({ stacks: { starts }, stack, weight }, ids, size) {
-  const self = new Float64Array(size);
-  const total = new Float64Array(size);
+function costsBy(model, selection, ids, size) {
+  const { stacks, stack, labels, weight, variance, samples } = selection;
+  const { starts } = stacks;
+  const cpuModes = model.labelValues("cpu_mode");
+  const kernelMode = model.idOf("kernel");
+  /** @type {Estimate[]} */
+  const owns = new Array(size);
+  const [total, totalVariance, totalSamples, kernel] = Array.from(
+    { length: 4 },
+    () => new Float64Array(size),
+  );
   const lastSeenIn = new Int32Array(size).fill(-1);
   for (let i = 0; i < stack.length; i++) {
     const end = starts[stack[i] + 1];
@@ -18,16 +28,21 @@ function costsBy({ stacks: { starts }, stack, weight }, ids, size) {
       if (lastSeenIn[id] !== i) {
         lastSeenIn[id] = i;
         total[id] += weight[i];
+        totalVariance[id] += variance[i];
+        totalSamples[id] += samples[i];
       }
     }
     if (end > starts[stack[i]]) {
-      self[ids[end - 1]] += weight[i];
+      addSample((owns[ids[end - 1]] ??= noEstimate()), selection, i);
+      kernel[ids[end - 1]] += cpuModes[labels[i]] === kernelMode ? weight[i] : 0;
     }
   }
   const costs = [];
   for (let id = 0; id < size; id++) {
     if (lastSeenIn[id] >= 0) {
-      costs.push({ id, self: self[id], total: total[id] });
+      const own = owns[id] ?? noEstimate();
+      const all = { value: total[id], variance: totalVariance[id], samples: totalSamples[id] };
+      costs.push({ id, self: own.value, total: all.value, own, all, kernel: kernel[id] });
     }
   }
   return costs.sort((a, b) => Math.abs(b.self) - Math.abs(a.self) || Math.abs(b.total) - Math.abs(a.total));
@@ -42,7 +57,7 @@ const knownCosts = new WeakMap();
  */
 export function functionCosts(model, selection) {
   const costs =
-    knownCosts.get(selection) ?? costsBy(selection, selection.stacks.functions, model.strings.length);
+    knownCosts.get(selection) ?? costsBy(model, selection, selection.stacks.functions, model.strings.length);
   knownCosts.set(selection, costs);
   return costs;
 }
@@ -55,7 +70,7 @@ export function lineCosts(model, selection, name) {
   const { frames } = model.data;
   /** @type {Map<number, Map<number, Cost>>} */
   const files = new Map();
-  const byTotal = costsBy(selection, selection.stacks.frames, frames.name.length)
+  const byTotal = costsBy(model, selection, selection.stacks.frames, frames.name.length)
     .filter(({ id }) => frames.name[id] === name)
     .sort((a, b) => b.total - a.total);
   for (const cost of byTotal) {
@@ -99,30 +114,35 @@ export function costOfMatches({ stacks: { starts, functions }, stack, weight }, 
 }
 
 // The profiler adds these itself, so they say less about the program than the others.
-const automaticKeys = ["thread", "pid", "bytes"];
+const automaticKeys = ["thread", "pid", "bytes", "cpu_mode"];
 
 /** @param {string} key */
 export const isAutomaticKey = (key) => automaticKeys.includes(key);
 
+/** @typedef {{value: string, cost: number, estimate: Estimate}} LabelCost */
+
 /**
  * The program's own keys first, and the costliest value first.
- * @type {(model: Model, selection: Selection) => {key: string, values: {value: string, cost: number}[]}[]}
+ * @type {(model: Model, selection: Selection) => {key: string, values: LabelCost[]}[]}
  */
-export function labelCosts(model, { labels, weight }) {
-  const bySet = new Float64Array(model.data.labelSets.length);
-  labels.forEach((set, i) => (bySet[set] += weight[i]));
-  /** @type {Map<string, Map<string, number>>} */
+export function labelCosts(model, selection) {
+  /** @type {Estimate[]} */
+  const bySet = [];
+  selection.labels.forEach((set, i) => addSample((bySet[set] ??= noEstimate()), selection, i));
+  /** @type {Map<string, Map<string, Estimate>>} */
   const keys = new Map();
   bySet.forEach((cost, set) => {
-    for (const [key, value] of cost === 0 ? [] : model.labelsOf(set)) {
+    for (const [key, value] of cost.value === 0 ? [] : model.labelsOf(set)) {
       const values = keys.get(key) ?? new Map();
-      keys.set(key, values.set(value, (values.get(value) ?? 0) + cost));
+      keys.set(key, values.set(value, plus(values.get(value) ?? noEstimate(), cost)));
     }
   });
   return [...keys]
     .sort(([a], [b]) => automaticKeys.indexOf(a) - automaticKeys.indexOf(b) || a.localeCompare(b))
     .map(([key, values]) => ({
       key,
-      values: [...values].map(([value, cost]) => ({ value, cost })).sort((a, b) => b.cost - a.cost),
+      values: [...values]
+        .map(([value, estimate]) => ({ value, cost: estimate.value, estimate }))
+        .sort((a, b) => b.cost - a.cost),
     }));
 }

@@ -1,3 +1,4 @@
+/** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { Metric, Model, Source, Stacks } from "#page/data/model.js" */
 /** @import { Range, State } from "#page/state.js" */
 
@@ -9,8 +10,16 @@
  * @property {Uint32Array} stack
  * @property {Uint32Array} labels
  * @property {Float64Array} weight
+ * @property {Float64Array} variance Of each weight.
+ * @property {Float64Array} samples
  * @property {number} total
+ * @property {Estimate | null} exactWhole Before the filters, if that total is known exactly, as time is.
  */
+
+// As in tool/viewer/encode.cpp.
+const stepsOfADoubling = 32;
+const lowestDoubling = 16;
+const partsOfASample = 16;
 
 /** @typedef {Pick<State, "labels" | "focus" | "ignore" | "own" | "range" | "thread">} Filter */
 
@@ -96,11 +105,23 @@ export function selectFrom(model, source, filter, share = shareInRange(source, f
   const stackPasses = stackTest(model, filter);
   const kept = new Uint32Array(values.length);
   const weight = new Float64Array(values.length);
+  const variance = new Float64Array(values.length);
+  const samples = new Float64Array(values.length);
+  const whole = { value: 0, variance: 0, samples: 0 };
   let count = 0;
   let total = 0;
+  let isExact = !source.profile.types[source.column].isHeap;
   for (let row = 0; row < values.length; row++) {
-    const value = labelsPass[rows.labels[row]] ? Math.round(values[row] * share(row)) : 0;
-    if (value !== 0 && stackPasses(rows.stack[row])) {
+    const part = share(row);
+    const value = Math.round(values[row] * part);
+    const steps = rows.weights[source.column][row];
+    variance[count] = steps && Math.abs(value) * 2 ** (steps / stepsOfADoubling - lowestDoubling);
+    samples[count] = (rows.samples[source.column][row] * part) / partsOfASample;
+    whole.value += value;
+    whole.variance += variance[count];
+    whole.samples += samples[count];
+    isExact &&= value >= 0;
+    if (value !== 0 && labelsPass[rows.labels[row]] && stackPasses(rows.stack[row])) {
       kept[count] = row;
       weight[count++] = value;
       total += Math.abs(value);
@@ -113,7 +134,10 @@ export function selectFrom(model, source, filter, share = shareInRange(source, f
     stack: row.map((i) => rows.stack[i]),
     labels: row.map((i) => rows.labels[i]),
     weight: weight.subarray(0, count),
+    variance: variance.subarray(0, count),
+    samples: samples.subarray(0, count),
     total,
+    exactWhole: isExact ? whole : null,
   };
 }
 

@@ -9,6 +9,7 @@
  * @property {string} unit Time is in nanoseconds, and memory in bytes.
  * @property {string} title
  * @property {"flow" | "level" | "peak"} kind Whether intervals add up, or the last or the highest counts.
+ * @property {boolean} isHeap Its total is an estimate too, where that of time is exact.
  * @property {string} graph The unfiltered call graph as SVG, if a saved report has it.
  * @property {string} ownGraph The same without library frames.
  */
@@ -18,6 +19,8 @@
  * @property {Column} stack
  * @property {Column} labels
  * @property {Column[]} values One for each sample type.
+ * @property {Column[]} weights The same, for each value's variance, which selection.js decodes.
+ * @property {Column[]} samples The same, in sixteenths.
  * @property {Column} [interval] In a continuous folder.
  * @property {Column} [begin] These three in a trace.
  * @property {Column} [duration]
@@ -75,7 +78,7 @@
  * @typedef {{start_ns: number, wall_ns: number, cpu_ns: number, allocated_bytes: number, pid: number,
  *   labels: Record<string, string>}} TaskInstance
  * @typedef {{name: string, count: number, cpu_ns: Distribution, wall_ns: Distribution,
- *   allocated_bytes: Distribution, slowest: TaskInstance[], sampled: TaskInstance[]}} Task
+ *   iterations?: number, allocated_bytes: Distribution, slowest: TaskInstance[], sampled: TaskInstance[]}} Task
  * @typedef {object} Run
  * @property {string[]} modes
  * @property {string} working_directory
@@ -86,6 +89,8 @@
  * @property {number | null} [exit_code]
  * @property {number | null} [exit_signal]
  * @property {Record<string, number>} totals
+ * @property {unknown[]} runs
+ * @property {string} [comparison]
  * @property {unknown[]} processes
  * @property {Task[]} tasks
  * @property {{key: string, value: string, entries: number, cpu_ns: number, wall_ns: number,

@@ -96,6 +96,7 @@ export function compareView(bare) {
         ["var(--more)", "More"],
       ]),
     ),
+    model.data.run?.comparison && html("p", { class: "verdict" }, model.data.run.comparison),
     html(
       "p",
       { class: "comparison", "data-value": root.value - root.base },

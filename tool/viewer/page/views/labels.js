@@ -1,17 +1,18 @@
 import { labelCosts } from "#page/data/costs.js";
+import { plus, totalOf } from "#page/data/estimate.js";
 import { searchFor } from "#page/data/model.js";
 import { selectStates } from "#page/data/states.js";
 import { html } from "#page/dom.js";
 import { shorten } from "#page/format.js";
 import { go, hasLabel, toggleLabel } from "#page/state.js";
 import { button, card, cardHint, caveats, emptyState, link } from "#page/widgets/controls.js";
+import { estimateColumn } from "#page/widgets/estimates.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 /** @import { BareContext, Context } from "#page/context.js" */
+/** @import { LabelCost } from "#page/data/costs.js" */
 /** @import { StateRow } from "#page/data/states.js" */
 /** @import { State } from "#page/state.js" */
 /** @import { TableColumn } from "#page/widgets/table.js" */
-
-/** @typedef {{value: string, cost: number}} LabelCost */
 
 /** @type {(state: State, key: string, value: string) => HTMLElement} */
 const filterButton = (state, key, value) =>
@@ -24,12 +25,12 @@ const filterButton = (state, key, value) =>
 
 /** @type {(context: Context, key: string, values: LabelCost[]) => HTMLElement} */
 function keyCard({ model, state, metric, selection, matches }, key, values) {
-  const all = selection.weight.reduce((sum, weight) => sum + weight, 0);
-  const unlabelled = values.reduce((left, { cost }) => left - cost, all);
-  const rows = unlabelled > 0 ? [...values, { value: "", cost: unlabelled }] : values;
+  const all = { ...totalOf(selection), value: selection.weight.reduce((sum, weight) => sum + weight, 0) };
+  const rest = values.reduce((left, { estimate }) => plus(left, estimate, -1), all);
+  const rows = rest.value > 0 ? [...values, { value: "", cost: rest.value, estimate: rest }] : values;
   /** @type {TableColumn<LabelCost>[]} */
   const columns = [
-    valueColumn(metric.title, (row) => row.cost, metric.unit, selection.total),
+    estimateColumn({ metric, selection }, metric.title, (row) => row.estimate),
     {
       title: "Value",
       class: "name",

@@ -1,5 +1,6 @@
 import { callTree } from "#page/data/call_tree.js";
 import { functionCosts, isAutomaticKey, labelCosts } from "#page/data/costs.js";
+import { isWellFounded, totalError } from "#page/data/estimate.js";
 import { ignoresRange, select } from "#page/data/selection.js";
 import { selectTasks } from "#page/data/tasks.js";
 import { html } from "#page/dom.js";
@@ -9,15 +10,16 @@ import {
   formatCount,
   formatDate,
   formatDuration,
-  formatShare,
-  formatValue,
+  formatEstimate,
   shorten,
 } from "#page/format.js";
 import { toggleLabel } from "#page/state.js";
 import { card, caveats, link } from "#page/widgets/controls.js";
+import { describeEstimate } from "#page/widgets/estimates.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 import { showTask } from "#page/views/tasks.js";
 /** @import { BareContext } from "#page/context.js" */
+/** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { Run } from "#page/data/types.js" */
 /** @import { Child } from "#page/dom.js" */
 /** @import { State } from "#page/state.js" */
@@ -40,9 +42,9 @@ function ownCodeIn(context, type, labels = []) {
   return { ...context, metric, selection: metric && select(model, metric, filter) };
 }
 
-/** @type {(context: BareContext, cost: number) => string} */
-const describe = ({ metric, selection }, cost) =>
-  `${formatValue(cost, metric?.unit ?? "")}, ${formatShare(cost, selection?.total ?? 0)}`;
+/** @type {(context: BareContext, estimate: Estimate) => string} */
+const describe = ({ metric, selection }, estimate) =>
+  metric && selection ? describeEstimate({ metric, selection }, estimate) : "";
 
 /** @param {BareContext} context */
 function hottestPath(context) {
@@ -52,13 +54,13 @@ function hottestPath(context) {
   }
   let node = callTree(model, selection);
   // Stop where the cost spreads out, or is mostly the function's own.
-  while (node.children[0]?.size >= (node.parent ? node.size / 3 : 0)) {
+  while (node.children[0]?.size >= (node.parent ? node.size / 3 : 0) && isWellFounded(node.children[0])) {
     node = node.children[0];
   }
   const names = node.path.map(({ name }) => shorten(fitName(model.strings[name], 40), 80));
   const path = (names.length > 4 ? ["…", ...names.slice(-4)] : names).join(" › ");
   const change = { view: "flame", direction: "both", fn: model.strings[node.name] };
-  const detail = `${describe(context, node.value)} of ${metric.title.replace(/^[A-Z][a-z]/, (s) => s.toLowerCase())}`;
+  const detail = `${describe(context, node)} of ${metric.title.replace(/^[A-Z][a-z]/, (s) => s.toLowerCase())}`;
   return names.length > 0 && finding("Hottest path", path, change, detail);
 }
 
@@ -66,11 +68,12 @@ function hottestPath(context) {
 function topFunction(title, context, ofWhat, change) {
   const { model, metric, selection } = context;
   const top = selection && functionCosts(model, selection)[0];
-  if (!metric || !top) {
+  if (!metric || !top || !isWellFounded(top.own)) {
     return null;
   }
   const fn = model.strings[top.id];
-  const detail = `${describe(context, top.self)} of the ${formatValue(selection.total, metric.unit)} ${ofWhat}`;
+  const [total] = formatEstimate(selection.total, totalError(selection), metric.unit);
+  const detail = `${describe(context, top.own)} of the ${total} ${ofWhat}`;
   return finding(title, fitName(fn, Infinity), { view: "source", type: metric.id, fn, ...change }, detail);
 }
 
@@ -80,9 +83,12 @@ function costliestLabel(context) {
   const [top] = (selection ? labelCosts(model, selection) : [])
     .filter(({ key }) => !isAutomaticKey(key) && !state.labels.some((label) => label[0] === key))
     .map(({ key, values }) => ({ key, ...values[0] }))
+    .filter(({ estimate }) => isWellFounded(estimate))
     .sort((a, b) => b.cost - a.cost);
   const change = top && { view: "flame", ...toggleLabel(state, top.key, top.value) };
-  return top && finding("Costliest label", `${top.key} = ${top.value}`, change, describe(context, top.cost));
+  return (
+    top && finding("Costliest label", `${top.key} = ${top.value}`, change, describe(context, top.estimate))
+  );
 }
 
 /** @param {BareContext} context */
@@ -105,9 +111,13 @@ function slowestTask(context) {
 /** @param {BareContext} context */
 function totals({ model, state }) {
   const { run, timeline } = model.data;
-  /** @type {(title: string, value: number, unit: string, change?: Partial<State>) => HTMLElement} */
-  const tile = (title, value, unit, change) => {
-    const content = [html("span", {}, title), html("b", { "data-value": value }, formatValue(value, unit))];
+  /** @type {(title: string, value: number, unit: string, change?: Partial<State>, error?: number) => HTMLElement} */
+  const tile = (title, value, unit, change, error = 0) => {
+    const [text, margin] = formatEstimate(value, error, unit);
+    const content = [
+      html("span", {}, title),
+      html("b", { "data-value": value }, text, margin !== "" && html("span", { class: "margin" }, margin)),
+    ];
     const attributes = { class: "tile", "data-title": title };
     return change ? link(content, change, attributes) : html("div", attributes, content);
   };
@@ -120,9 +130,11 @@ function totals({ model, state }) {
     "div",
     { class: "tiles" },
     duration !== undefined && tile("Duration", duration, "nanoseconds"),
-    metrics.map((metric) =>
-      tile(metric.title, select(model, metric, state).total, metric.unit, { view: "flame", type: metric.id }),
-    ),
+    metrics.map((metric) => {
+      const selection = select(model, metric, state);
+      const change = { view: "flame", type: metric.id };
+      return tile(metric.title, selection.total, metric.unit, change, totalError(selection));
+    }),
     threads > 0 && tile("Threads", threads, "count"),
     !!timeline?.slices && tile("Slices", timeline.slices, "count", { view: "timeline" }),
   );
@@ -130,12 +142,15 @@ function totals({ model, state }) {
 
 /** @type {(run: Run, title: string) => HTMLElement} */
 function runCard(run, title) {
+  const { cpu_samples, fast_samples } = run.totals;
+  const start = fast_samples > 0 && run.frequency_hz <= 250 ? ", after a faster start" : "";
   const facts = [
     ["Command", title],
     ["Folder", run.working_directory],
     ["Started", formatDate(run.start_unix_ns / 1e6)],
     ["Ended", run.exit_signal ? `by signal ${run.exit_signal}` : `with status ${run.exit_code ?? "unknown"}`],
-    ["Recorded", run.modes.join(", ") + (run.totals.cpu_samples ? `; CPU at ${run.frequency_hz} Hz` : "")],
+    ["Recorded", run.modes.join(", ") + (cpu_samples ? `; CPU at ${run.frequency_hz} Hz${start}` : "")],
+    ...(run.runs.length > 1 ? [["Runs", `${formatCount(run.runs.length)}, added up`]] : []),
     ["Processes", formatCount(run.processes.length)],
   ];
   const cells = facts.flatMap(([name, value]) => [
@@ -184,6 +199,7 @@ export function overviewView(context) {
   const { run, title } = model.data;
   const warnings = allWarnings(model).map((warning) => html("li", {}, warning));
   const findings = [
+    run?.comparison && finding("Old and new", run.comparison, { view: "compare" }, "From runs in turn."),
     hottestPath(ownCodeIn(context, metric?.type ?? "")),
     topFunction("Hottest function", ownCodeIn(context, "cpu"), "of CPU time, with the libraries it calls"),
     topFunction("Biggest allocator", ownCodeIn(context, "alloc_space"), "allocated"),

@@ -1,9 +1,11 @@
 import { functionCosts, lineCosts } from "#page/data/costs.js";
+import { noEstimate } from "#page/data/estimate.js";
 import { request } from "#page/data/load.js";
 import { html } from "#page/dom.js";
-import { formatShare, formatValue, shorten } from "#page/format.js";
+import { shorten } from "#page/format.js";
 import { go } from "#page/state.js";
 import { button, emptyState } from "#page/widgets/controls.js";
+import { showEstimate, wordsFor } from "#page/widgets/estimates.js";
 import { chosenFunction, functionBar } from "#page/widgets/functions.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Cost } from "#page/data/costs.js" */
@@ -23,7 +25,7 @@ async function sourceOf(data, file) {
 }
 
 /** @type {(context: Context, costs: Map<number, Cost>, text: string[]) => HTMLElement} */
-function listing({ metric }, costs, text) {
+function listing(context, costs, text) {
   const hottest = Math.max(...[...costs.values()].map(({ total }) => Math.abs(total)));
   const shown = new Set(costs.keys());
   const costly = [...costs.keys()].filter((line) => line > 0).sort((a, b) => a - b);
@@ -34,8 +36,8 @@ function listing({ metric }, costs, text) {
       shown.add(near);
     }
   }
-  const cell = (value = 0) =>
-    html("td", { "data-value": value }, value !== 0 && formatValue(value, metric.unit));
+  const cell = (estimate = noEstimate()) =>
+    html("td", { "data-value": estimate.value }, estimate.value !== 0 && showEstimate(context, estimate));
   const rows = [...shown]
     .sort((a, b) => a - b)
     .map((line, i) => {
@@ -49,8 +51,8 @@ function listing({ metric }, costs, text) {
       return html(
         "tr",
         attributes,
-        cell(cost?.self),
-        cell(cost?.total),
+        cell(cost?.own),
+        cell(cost?.all),
         html("td", { class: "line" }, line > 0 && String(line)),
         html("td", { class: "code" }, code),
       );
@@ -92,15 +94,15 @@ function fileSection(context, file, costs) {
 }
 
 /** @type {(context: Context, chosen: number) => HTMLElement} */
-function functionList({ model, selection, matches }, chosen) {
+function functionList({ model, metric, selection, matches }, chosen) {
   const costs = functionCosts(model, selection).filter(({ id }) => matches?.(id) ?? true);
-  const items = costs.slice(0, listedFunctions).map(({ id, self }) => {
+  const items = costs.slice(0, listedFunctions).map(({ id, own }) => {
     const fn = model.strings[id];
     const attributes = { class: model.isOwn[id] ? "own" : "library", title: shorten(fn, 2000) };
     return html(
       "li",
       { class: id === chosen && "selected" },
-      html("small", {}, formatShare(self, selection.total)),
+      html("small", {}, wordsFor({ metric, selection }, own).share),
       button(shorten(fn), () => go({ fn }), attributes),
     );
   });

@@ -1,9 +1,12 @@
+import { noEstimate, plus } from "#page/data/estimate.js";
 import { html } from "#page/dom.js";
-import { fitName, formatShare, formatValue, hash } from "#page/format.js";
+import { fitName, hash } from "#page/format.js";
 import { go } from "#page/state.js";
+import { describeEstimate, wordsFor } from "#page/widgets/estimates.js";
 import { hideTip, showTip } from "#page/widgets/tooltip.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { CallNode } from "#page/data/call_tree.js" */
+/** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { Tip } from "#page/widgets/tooltip.js" */
 
 /**
@@ -96,12 +99,14 @@ export function flameGraph({ model, state, metric, selection, matches }, root, o
     if (isRest) {
       return { title: "Frames too narrow to draw. Click to zoom in.", rows: [] };
     }
-    const cost = (/** @type {number} */ value) =>
-      `${formatValue(value, metric.unit)} (${formatShare(value, selection.total)})`;
+    const cost = (/** @type {Estimate} */ estimate) => describeEstimate({ metric, selection }, estimate);
     /** @type {Tip["rows"]} */
-    const rows = options.details?.(node) ?? [["Total", cost(node.value)]];
+    const rows = options.details?.(node) ?? [["Total", cost(node)]];
     if (!options.details && !rising && state.direction !== "up" && isFunction(node)) {
-      rows.push(["Self", cost(node.children.reduce((left, child) => left - child.value, node.value))]);
+      rows.push([
+        "Self",
+        cost(node.children.reduce((left, child) => plus(left, child, -1), plus(node, noEstimate()))),
+      ]);
     }
     return { title: nameOf(node), rows };
   };
@@ -133,7 +138,7 @@ export function flameGraph({ model, state, metric, selection, matches }, root, o
     }
     element.classList.toggle("selected", isFunction(node) && model.strings[node.name] === state.fn);
     if (width * innerWidth >= narrowestText) {
-      const caption = options.caption?.(node) ?? formatValue(node.value, metric.unit);
+      const caption = options.caption?.(node) ?? wordsFor({ metric, selection }, node).value;
       element.append(
         html("span", {}, fitName(nameOf(node), (width * innerWidth - 10) / letterWidth)),
         html("small", {}, caption),

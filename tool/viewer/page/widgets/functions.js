@@ -1,11 +1,14 @@
 import { functionCosts } from "#page/data/costs.js";
+import { noEstimate } from "#page/data/estimate.js";
 import { html } from "#page/dom.js";
-import { formatShare, formatValue, shorten } from "#page/format.js";
+import { shorten } from "#page/format.js";
 import { go } from "#page/state.js";
 import { button, link } from "#page/widgets/controls.js";
+import { estimateColumn, showEstimate, wordsFor } from "#page/widgets/estimates.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Cost } from "#page/data/costs.js" */
+/** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { TableColumn } from "#page/widgets/table.js" */
 
 /**
@@ -15,8 +18,9 @@ import { table, valueColumn } from "#page/widgets/table.js";
  * @param {Row[]} rows
  * @param {TableColumn<Row>[]} columns
  * @param {string} defaultSort
+ * @param {TableColumn<Row>[]} [details] After the name.
  */
-export function tableOfFunctions({ model, state, matches }, rows, columns, defaultSort) {
+export function tableOfFunctions({ model, state, matches }, rows, columns, defaultSort, details = []) {
   const nameOf = (/** @type {Row} */ row) => model.strings[row.id];
   /** @param {Row} row */
   const show = (row) =>
@@ -26,7 +30,7 @@ export function tableOfFunctions({ model, state, matches }, rows, columns, defau
     });
   return table({
     name: "Functions",
-    columns: [...columns, { title: "Function", class: "name", value: nameOf, show }],
+    columns: [...columns, { title: "Function", class: "name", value: nameOf, show }, ...details],
     rows: matches ? rows.filter(({ id }) => matches(id)) : rows,
     sort: state.sort,
     defaultSort,
@@ -36,13 +40,26 @@ export function tableOfFunctions({ model, state, matches }, rows, columns, defau
 
 /** @param {Context} context */
 export function functionTable(context) {
-  const { model, metric, selection } = context;
+  const { model, selection } = context;
+  const costs = functionCosts(model, selection);
   /** @type {TableColumn<Cost>[]} */
   const columns = [
-    valueColumn("Self", (cost) => cost.self, metric.unit, selection.total),
-    valueColumn("Total", (cost) => cost.total, metric.unit, selection.total),
+    estimateColumn(context, "Self", (cost) => cost.own),
+    estimateColumn(context, "Total", (cost) => cost.all),
   ];
-  return tableOfFunctions(context, functionCosts(model, selection), columns, "Self");
+  /** @type {TableColumn<Cost>[]} */
+  const details = [];
+  if (costs.some((cost) => cost.own.variance > 0)) {
+    details.push(valueColumn("Samples", (cost) => Math.round(cost.own.samples), "count"));
+  }
+  if (costs.some((cost) => cost.kernel !== 0)) {
+    details.push({
+      title: "In kernel",
+      value: (cost) => cost.kernel,
+      show: ({ kernel, self }) => kernel !== 0 && `${Math.round((100 * kernel) / self)}%`,
+    });
+  }
+  return tableOfFunctions(context, costs, columns, "Self", details);
 }
 
 /**
@@ -63,22 +80,22 @@ export function functionBar({ model, state, metric, selection }, fn = state.fn) 
     return null;
   }
   const cost = functionCosts(model, selection).find(({ id }) => model.strings[id] === fn);
-  /** @type {(title: string, value?: number) => HTMLElement} */
-  const figure = (title, value = 0) =>
+  /** @type {(title: string, estimate?: Estimate) => HTMLElement} */
+  const figure = (title, estimate = noEstimate()) =>
     html(
       "span",
       { class: "figure" },
       `${title} `,
-      html("b", {}, formatValue(value, metric.unit)),
-      ` ${formatShare(value, selection.total)}`,
+      html("b", {}, showEstimate({ metric, selection }, estimate)),
+      ` ${wordsFor({ metric, selection }, estimate).share}`,
     );
   const plus = (/** @type {string[]} */ names) => [...new Set([...names, fn])];
   return html(
     "aside",
     { class: "function-bar", "aria-label": "Selected function" },
     html("code", { title: shorten(fn, 2000) }, shorten(fn)),
-    figure("Self", cost?.self),
-    figure("Total", cost?.total),
+    figure("Self", cost?.own),
+    figure("Total", cost?.all),
     html("span", { class: "spacer" }),
     (state.view !== "flame" || state.direction !== "both") &&
       link("Callers and callees", { fn, view: "flame", direction: "both" }, { class: "button" }),

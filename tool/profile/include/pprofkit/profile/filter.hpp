@@ -2,6 +2,7 @@
 
 #include <pprofkit/profile/profile.hpp>
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,6 +33,8 @@ struct Filters {
 
 // Returns the names of the filters that matched nothing. Throws an Error for a pattern that is not valid.
 std::vector<std::string> apply_filters(Profile& profile, const Filters& filters);
+// Applies them all: every focus, then every ignore, and so on.
+std::vector<std::string> apply_all_filters(Profile& profile, std::span<const Filters> all);
 
 // Prunes the stacks of a symbolized profile as its drop_frames and keep_frames ask.
 void apply_drop_frames(Profile& profile);
