@@ -6,7 +6,7 @@ Adds targets that profile the project's programs. They build and run a *twin*: t
 second time under ``<build>/pprof``, optimised and compiled through pprofkit's instrumenter. The sources and the
 normal build do not change. The full manual is pprofkit's ``docs/cmake.md``.
 
-For each ``<mode>`` of ``cpu``, ``mem``, ``trace`` and ``wall``; append ``-<name>`` for a workload other than
+For each ``<mode>`` of ``cpu``, ``mem``, ``trace``, ``wall`` and ``lock``; append ``-<name>`` for a workload other than
 the first:
 
 ``prep-pprof-<mode>``
@@ -39,7 +39,7 @@ the first:
 
   Adds a CTest test that fails when a workload has become more expensive than its baseline, or than a git revision::
 
-    profiling_add_test(NAME <test> [WORKLOAD <name>] [MODE cpu|mem|wall] [MAX_INCREASE <limit>]
+    profiling_add_test(NAME <test> [WORKLOAD <name>] [MODE cpu|mem|wall|lock] [MAX_INCREASE <limit>]
                        [[BASELINE <path>...] [RUNS <count>] | AGAINST <revision>] [CHECK_ARGS <arg>...])
 
 The libraries are ``Profiling::api`` (live only in the twin), ``Profiling::runtime`` (always live) and

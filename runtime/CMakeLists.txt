@@ -17,6 +17,8 @@ set(hook_sources
   src/interpose/memory_lock_hook.cpp
   src/interpose/signal_hooks.cpp
   src/interpose/syscall_hook.cpp
+  src/interpose/wait_hooks.cpp
+  src/lock/lock_hooks.cpp
   src/start/limit_hooks.cpp
   src/start/recorder_launch.cpp
   src/unwind/side_stack.cpp
@@ -24,6 +26,7 @@ set(hook_sources
 set(core_sources
   src/context/hardware_counters.cpp
   src/context/labels.cpp
+  src/context/pauses.cpp
   src/context/probes.cpp
   src/context/sites.cpp
   src/context/states.cpp
@@ -43,7 +46,9 @@ set(core_sources
   src/cpu/cpu_sampler.cpp
   src/heap/heap_sampler.cpp
   src/heap/live_blocks.cpp
+  src/interpose/known_waits.cpp
   src/interpose/thread_hooks.cpp
+  src/lock/contention.cpp
   src/start/profiler.cpp
   src/start/recording.cpp
   src/start/threads.cpp)

@@ -1,7 +1,11 @@
 // The cost of each call of the API. `run` runs it with and without a recorder.
 
+#include <dlfcn.h>
+
 #include <array>
+#include <mutex>
 #include <string>
+#include <thread>
 
 #include <benchmark/benchmark.h>
 #include <pprofkit/pprofkit.hpp>
@@ -60,6 +64,28 @@ void task(benchmark::State& state) {
   }
 }
 
+// glibc leaves the atomic instructions out until a process has had a second thread.
+void mutex(benchmark::State& state) {
+  std::thread([] {}).join();
+  std::mutex uncontended;
+  for ([[maybe_unused]] auto round : state) {
+    const std::lock_guard lock(uncontended);
+  }
+}
+
+// The same, past the runtime.
+void bare_mutex(benchmark::State& state) {
+  std::thread([] {}).join();
+  void* library = dlopen("libc.so.6", RTLD_LAZY);
+  auto* const lock = reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(library, "pthread_mutex_lock"));
+  auto* const unlock = reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(library, "pthread_mutex_unlock"));
+  pthread_mutex_t uncontended = PTHREAD_MUTEX_INITIALIZER;
+  for ([[maybe_unused]] auto round : state) {
+    lock(&uncontended);
+    unlock(&uncontended);
+  }
+}
+
 void two_clock_reads(benchmark::State& state) {
   for ([[maybe_unused]] auto round : state) {
     benchmark::DoNotOptimize(pprofkit::shared::read_clock(CLOCK_THREAD_CPUTIME_ID));
@@ -75,6 +101,8 @@ BENCHMARK(region)->Iterations(50'000);
 BENCHMARK(constant_label);
 BENCHMARK(known_value_label);
 BENCHMARK(task);
+BENCHMARK(mutex);
+BENCHMARK(bare_mutex);
 BENCHMARK(two_clock_reads);
 
 }  // namespace

@@ -1,4 +1,3 @@
-// usage: workloads compute | churn THREADS STEPS | spread THREADS STACKS LABELS MILLISECONDS
 // Whole programs to time under each profiler. Only `spread` uses pprofkit, and only where it is loaded.
 
 #include <dlfcn.h>
@@ -7,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <mutex>
 #include <random>
 #include <string>
 #include <thread>
@@ -54,6 +54,18 @@ void churn(int steps) {
   }
 }
 
+// A request does some microseconds of work alone, and half as much under a lock that all of them share.
+void serve(int requests) {
+  static std::mutex table_mutex;
+  for (int request = 0; request < requests; ++request) {
+    descend<0>(10, request, [] {
+      compute(1000);
+      const std::lock_guard lock(table_mutex);
+      compute(500);
+    });
+  }
+}
+
 void spread(unsigned seed, unsigned stacks, unsigned labels, long milliseconds) {
   auto* begin_label =
       reinterpret_cast<decltype(pprofkit_label_begin_int)*>(dlsym(RTLD_DEFAULT, "pprofkit_label_begin_int"));
@@ -96,11 +108,15 @@ int main(int count, char** arguments) {
     descend<0>(30, 0, [] { compute(300'000'000); });
   } else if (name == "churn" && count == 4) {
     on_threads(number(2), [&](int) { churn(number(3)); });
+  } else if (name == "serve" && count == 4) {
+    on_threads(number(2), [&](int) { serve(number(3)); });
   } else if (name == "spread" && count == 6) {
     on_threads(number(2), [&](int index) { spread(index, number(3), number(4), number(5) / number(2)); });
   } else {
-    std::fputs("usage: workloads compute | churn THREADS STEPS | spread THREADS STACKS LABELS MILLISECONDS\n",
-               stderr);
+    std::fputs(
+        "usage: workloads compute | churn THREADS STEPS | serve THREADS REQUESTS | "
+        "spread THREADS STACKS LABELS MILLISECONDS\n",
+        stderr);
     return 2;
   }
 }

@@ -8,7 +8,7 @@ endfunction()
 
 # Those of tool/run/modes.hpp. A test can check the ones that give a profile.
 function(_profiling_modes)
-  set(profile_modes cpu mem wall)
+  set(profile_modes cpu mem wall lock)
   set(profile_modes ${profile_modes} PARENT_SCOPE)
   set(modes ${profile_modes} trace PARENT_SCOPE)
 endfunction()

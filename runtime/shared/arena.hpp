@@ -24,7 +24,7 @@
 namespace pprofkit::shared {
 
 inline constexpr std::uint64_t arena_magic = 0x74696b666f727070;  // "pprofkit"
-inline constexpr std::uint64_t arena_version = 5;
+inline constexpr std::uint64_t arena_version = 6;
 
 // "<recorder's pid>:<its descriptor>:<the memfd's name>"
 inline constexpr const char* session_variable = "PPROFKIT_SESSION";
@@ -71,6 +71,8 @@ enum class Drop : std::uint8_t {
   gperftools_in_use,
   gperftools_calls_skipped,
   gperftools_without_labels,
+  lock_waits,
+  task_pauses,
   count
 };
 
@@ -93,6 +95,7 @@ struct Settings {
   bool heap;
   bool trace;
   bool wall;
+  bool waits;  // Those for locks, and the pauses of tasks.
   bool throttle;
   bool during;
   bool watch_tasks;
@@ -169,6 +172,7 @@ struct ThreadSlot {
   std::uint64_t start_ticks;
   std::uint64_t origin;          // Equal for threads started by the same code with the same label keys.
   std::uint64_t labels_address;  // Of its LabelSet, in its own process.
+  std::uint64_t busy_address;    // Of the flag that says that it is inside the runtime.
   std::atomic<std::uint64_t> name[2];
   CellPages<SiteCell> sites;
   alignas(64) std::atomic<std::int64_t> task_start_ns;  // Of the task that it works for, or 0.

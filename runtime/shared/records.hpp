@@ -61,6 +61,9 @@ enum class RecordType : std::uint16_t {
   thread_end,
   note,
   module,
+  lock_release,
+  lock_charge,
+  lock_wait,
   // In a thread's sample stream.
   cpu_sample,
   // In a thread's event stream.
@@ -68,6 +71,7 @@ enum class RecordType : std::uint16_t {
   slice_end,
   task_segment,
   task,
+  pause,
   state,
   counter,
   log,
@@ -128,6 +132,17 @@ struct SampleRecord {
   std::uint16_t frame_count;
 };
 
+// A lock_release is a SampleRecord of the holder, whose block is the Frame in which it took the lock, or 0.
+// One of these follows it for each waiter. Argument: the waiter's slot.
+//
+// Once the waiter has the lock, it writes a lock_wait: a SampleRecord whose amount is the whole wait, whose
+// block is the lock's address as a Frame, and whose interval is how many waits it stands for, or 0.
+struct LockChargeRecord {
+  RecordHeader header;
+  std::int64_t ns;  // If 0, this holder gets what is left of the wait.
+  std::uint32_t task_id;
+};
+
 // Argument: the number, as in a Frame, of a module that has been loaded.
 struct ModuleRecord {
   RecordHeader header;
@@ -149,11 +164,28 @@ struct SliceRecord {
 struct TaskRecord {
   RecordHeader header;
   std::uint32_t id;
+  std::uint32_t parent_id;  // Of the task that it is a part of, or 0.
   std::uint32_t label_count;
   std::int64_t start_ns;
   std::int64_t wall_ns;
   std::int64_t cpu_ns;
   std::int64_t allocated_bytes;
+};
+
+// What a thread was waiting in, if that was one of the functions that the runtime wraps.
+enum class PauseKind : std::uint8_t { unknown, lock, condition, sleep };
+
+// A stretch of a thread's work for a task, in which it was off the processor. Argument: the task's id.
+struct PauseRecord {
+  RecordHeader header;
+  std::int64_t start_ns;
+  std::int64_t end_ns;
+  std::int64_t off_ns;
+  std::int64_t woken_ns;  // When the wait could have ended. It counts only if it lies within the stretch.
+  std::uint32_t waker;    // The slot, plus one, of the thread that signalled the condition.
+  std::uint8_t sleeps;    // 2 for any more than one.
+  bool was_preempted;
+  PauseKind kind;
 };
 
 // Argument: the key.

@@ -50,11 +50,11 @@ class Services : public testing::Test {
     }
   }
 
-  void start(const std::string& options) {
+  void start(const std::string& options, const std::string& program = "steady") {
     command_.arguments = base::split("record -o out --heap-interval exact " + options + " --", ' ');
     std::erase(command_.arguments, "");
     command_.arguments.insert(command_.arguments.begin(), pprofkit_program());
-    command_.arguments.push_back(build_dir() / "tests/steady");
+    command_.arguments.push_back(build_dir() / "tests" / program);
     recorder_.emplace(command_);
   }
 
@@ -246,6 +246,18 @@ TEST_F(Services, OutsideReadersOpenEveryEndpoint) {
   ::unsetenv("PPROF_TMPDIR");
 }
 
+TEST_F(Services, WaitsForLocksAreServedAndUploaded) {
+  const StandIn server;
+  start("--mode lock --listen :0 --every 200ms --push-timeout 120 --service shop --push " + server.url(),
+        "contended");
+  wait_for_url();
+  const Profile recent = profile_with("mutex?seconds=1", "restock", "delay");
+  EXPECT_GE(total_under(get_profile("mutex"), "restock", "delay"), total_under(recent, "restock", "delay"));
+  EXPECT_EQ(stop().status, 0);
+  EXPECT_THAT(server.refusals(), IsEmpty());
+  EXPECT_EQ(server.total("delay"), profile::read_pprof(out_ / "lock.pprof").total(1));
+}
+
 TEST_F(Services, ATokenGuardsEveryPathAndIsNeverWritten) {
   listen("--listen-token-file " + folder_.write("token", "t0ken\n").string());
   for (const char* path : {"", "heap", "cmdline", "nothing"}) {
@@ -301,7 +313,7 @@ TEST_F(Services, OptionsThatCannotWorkStopTheProgramFromStarting) {
   EXPECT_THAT(errors_for("--listen 0.0.0.0:0"), HasSubstr("needs a token"));
   EXPECT_THAT(errors_for("--listen localhost"), HasSubstr("expected HOST:PORT"));
   EXPECT_THAT(errors_for("--every 1ms"), HasSubstr("at least 100ms"));
-  EXPECT_THAT(errors_for("--every 1s --mode trace"), HasSubstr("add cpu, mem or wall"));
+  EXPECT_THAT(errors_for("--every 1s --mode trace"), HasSubstr("add cpu, mem, wall or lock"));
   EXPECT_THAT(errors_for("--push " + origin_), HasSubstr("--service NAME"));
 }
 

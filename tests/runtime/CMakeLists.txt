@@ -7,6 +7,7 @@ pprofkit_add_test(runtime_test
     gperftools_test.cpp
     heap_test.cpp
     label_test.cpp
+    lock_test.cpp
     limits_test.cpp
     linking_test.cpp
     losses_test.cpp

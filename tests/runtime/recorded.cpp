@@ -7,6 +7,7 @@
 #include <pprofkit/profile/pprof.hpp>
 
 #include "base/format.hpp"
+#include "run/modes.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -68,8 +69,8 @@ const profile::Profile& RunFolder::profile(const std::string& mode) const {
 }
 
 std::int64_t RunFolder::sum(const std::string& column, const Where& where) const {
-  const bool is_heap = column.find('_') != std::string::npos;
-  const profile::Profile& data = profile(is_heap ? "mem" : column == "wall" ? "wall" : "cpu");
+  const run::Mode mode = run::describe_sample_type(column).mode.value_or(run::Mode::cpu);
+  const profile::Profile& data = profile(std::string(run::mode_name(mode)));
   const std::size_t position = data.find_column(column).value();
   if (data.samples.empty()) {
     throw Error("the profile with " + column + " has no samples");

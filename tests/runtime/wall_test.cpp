@@ -6,7 +6,7 @@
 namespace pprofkit::test {
 namespace {
 
-// A thread that is ready but has no processor counts as running, so a busy machine adds to the 5%.
+// A thread that is ready but has no processor counts as runnable, so a busy machine adds to the 5%.
 void expect_waits(const RunFolder& run, const Facts& facts) {
   for (const auto& [function, reason] : {std::pair{"wait_for_mutex", "lock"},
                                          {"wait_for_shared_mutex", "lock"},
@@ -19,8 +19,9 @@ void expect_waits(const RunFolder& run, const Facts& facts) {
         << function;
   }
   const auto ran = static_cast<double>(facts.at("run_a_while"));
-  EXPECT_NEAR(run.sum("wall", {.under = "run_a_while", .labels = {{"wait", "running"}}}), ran,
-              0.25 * ran + facts.at("delay"));
+  EXPECT_NEAR(run.sum("wall", {.under = "run_a_while", .labels = {{"wait", "running"}}}) +
+                  run.sum("wall", {.under = "run_a_while", .labels = {{"wait", "runnable"}}}),
+              ran, 0.25 * ran + facts.at("delay"));
   EXPECT_EQ(run.sum("wall", {.under = "sleep_a_while", .labels = {{"wait", "sleep"}}}),
             run.sum("wall", {.under = "main", .labels = {{"wait", "sleep"}}}));
 }

@@ -304,3 +304,22 @@ test("no finding rests on a sample or two", async () => {
     assert.equal(await page.getByLabel("Largest at the peak").count(), 0);
   });
 });
+
+test("a slow request is explained, and opens with its own waits and an arrow from the holder", async () => {
+  const output = path.join(folder, "slow");
+  const subject = path.join(buildFolder, "tests/subjects/waits");
+  pprofkit(["record", "-q", "--mode=trace", "-o", output, "--", subject, "one_slow_request"]);
+  const [slowest] = runOf(output).tasks.find(({ name }) => name === "Get").slowest;
+  await onPage(`${savedPage([output])}#view=tasks&taskName=Get`, async (page) => {
+    const row = page.locator("tr.opens").first();
+    assert.match(await row.textContent(), /waiting for `table_mutex`, held by `compact` for task Flush/);
+    assert.equal(await valueOf(row.locator('[data-part="lock"]')), slowest.time.lock_ns);
+
+    await row.click();
+    await page.locator('canvas[data-release-arrows="1"]').waitFor();
+    const range = page.getByLabel("Selected range");
+    await range.getByText("look_up").first().waitFor();
+    assert.ok((await valueOf(range)) <= slowest.wall_ns + 10);
+    assert.doesNotMatch(await range.textContent(), /compact|spin/);
+  });
+});

@@ -12,6 +12,10 @@
 namespace pprofkit::analysis {
 namespace {
 
+bool is_lock_type(const profile::ValueType& type) {
+  return run::describe_sample_type(type.type).mode == run::Mode::lock;
+}
+
 // Among alloc_objects and alloc_space, or their kin. The peak has no count of its own.
 std::optional<std::size_t> heap_partner(const profile::Profile& profile, std::size_t column,
                                         const char* suffix) {
@@ -59,15 +63,21 @@ bool is_heap_type(const profile::ValueType& type) {
   return run::describe_sample_type(type.type).mode == run::Mode::mem;
 }
 
-Sampling::Sampling(const profile::Profile& profile, std::size_t column)
+bool has_exact_total(const profile::ValueType& type) {
+  return !is_heap_type(type) && !is_lock_type(type);
+}
+
+Sampling::Sampling(const profile::Profile& profile, std::size_t column, bool foretells)
     : column_(column),
       is_heap_(is_heap_type(profile.sample_types[column])),
+      is_of_locks_(is_lock_type(profile.sample_types[column])),
+      foretells_(foretells),
       count_column_(is_heap_ ? heap_partner(profile, column, "objects") : find_count_column(profile, column)),
       bytes_column_(heap_partner(profile, column, "space")),
       is_count_(!profile::find_unit(profile.sample_types[column].unit)),
       period_(static_cast<double>(profile.period)),
       marks_(profile.label_sets.size()) {
-  if (!is_heap_) {
+  if (!is_heap_ && !is_of_locks_) {
     period_ *=
         profile::conversion_factor(profile.period_type.unit, profile.sample_types[column].unit).value_or(0);
   }
@@ -95,9 +105,21 @@ Estimate Sampling::of_blocks(const profile::Sample& sample) const {
   return {value, std::abs(value) * weight * (1 - chance), std::abs(value) / weight};
 }
 
+// One wait in every `interval` is caught.
+Estimate Sampling::of_waits(const profile::Sample& sample) const {
+  const auto value = static_cast<double>(sample.values[column_]);
+  const double interval = std::max(marks_[sample.labels].interval, 1.0);
+  const double waits = count_column_ ? std::abs(static_cast<double>(sample.values[*count_column_])) : 0;
+  const double caught = waits / interval;
+  return {value, value * value / std::max(caught, 1.0) * (foretells_ ? 1 : 1 - 1 / interval), caught};
+}
+
 Estimate Sampling::of(const profile::Sample& sample) const {
   if (is_heap_) {
     return of_blocks(sample);
+  }
+  if (is_of_locks_) {
+    return of_waits(sample);
   }
   const auto value = static_cast<double>(sample.values[column_]);
   const double size = std::abs(value);

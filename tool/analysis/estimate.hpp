@@ -26,11 +26,14 @@ struct Estimate {
 };
 
 bool is_heap_type(const profile::ValueType& type);
+// Whether the samples add up to the true total, as those of a clock do.
+bool has_exact_total(const profile::ValueType& type);
 
 // How one column of a profile was sampled.
 class Sampling {
  public:
-  Sampling(const profile::Profile& profile, std::size_t column);
+  // A wait for a lock may be known exactly and yet not come again: `foretells` allows for that chance too.
+  Sampling(const profile::Profile& profile, std::size_t column, bool foretells = false);
 
   // False for a heap profile of every allocation.
   bool is_sampled() const { return !is_heap_ || period_ > 1; }
@@ -44,9 +47,12 @@ class Sampling {
   };
 
   Estimate of_blocks(const profile::Sample& sample) const;
+  Estimate of_waits(const profile::Sample& sample) const;
 
   std::size_t column_;
   bool is_heap_;
+  bool is_of_locks_;
+  bool foretells_;
   std::optional<std::size_t> count_column_;
   std::optional<std::size_t> bytes_column_;
   bool is_count_;

@@ -35,6 +35,7 @@ struct Options {
   std::vector<std::string> tag_leaves;
   bool hide_stdlib = false;
   bool relative_percentages = false;  // Take the total after the filters.
+  bool foretells = false;             // Errors are of what another run would give. See Sampling.
 
   Detail detail;
   bool sort_by_cum = false;

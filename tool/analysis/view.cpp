@@ -144,7 +144,7 @@ View make_view(Profile profile, Options options) {
   check_unit(view);
   view.total = total_of(view.profile, view.column);
   view.whole = sum_of_samples(view);
-  view.is_total_exact = !is_heap_type(view.type()) && view.profile.total(view.column) == view.total;
+  view.is_total_exact = has_exact_total(view.type()) && view.profile.total(view.column) == view.total;
   add_label_frames(view);
   for (const std::string& filter : apply_all_filters(view.profile, view.options.filters)) {
     view.warnings.push_back("--" + filter + " matched nothing");

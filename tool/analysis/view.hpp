@@ -26,7 +26,7 @@ struct View {
   // As it is for time, unless one profile has been taken from another.
   bool is_total_exact = false;
 
-  Sampling sampling() const { return {profile, column}; }
+  Sampling sampling() const { return {profile, column, options.foretells}; }
   // One standard error.
   double error(const Estimate& part) const;
   double total_error() const;

@@ -156,7 +156,9 @@ Measurement Judge::read(const std::string& source) {
 
 Measurement Judge::measure_profile(const std::string& source) {
   load::Loaded loaded = load::load_profiles({source}, loading_);
-  const analysis::View view = analysis::make_view(std::move(loaded.profile), request_.options);
+  analysis::Options options = request_.options;
+  options.foretells = true;
+  const analysis::View view = analysis::make_view(std::move(loaded.profile), std::move(options));
   for (const std::string& warning : loaded.warnings) {
     warn(warning);
   }

@@ -119,8 +119,6 @@ void add_sample_type_options(std::vector<Option>& list, analysis::Options& optio
       add_flag(type.name, type.name, type.flag_help);
     }
   }
-  // For Go's and gperftools' contention profiles.
-  add_flag("contentions", "contentions", "Times a lock was waited for.");
   add_flag("total_delay", "delay", "Time spent waiting for locks.");
   append_group(list, "Sample type", std::move(group));
 }

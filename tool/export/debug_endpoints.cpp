@@ -171,6 +171,10 @@ void DebugEndpoints::wait(const net::HttpRequest& request, std::chrono::nanoseco
 net::HttpResponse DebugEndpoints::sampled_profile(const net::HttpRequest& request, Mode mode,
                                                   const std::string& name) {
   const std::chrono::seconds time(seconds_of(request, longest_profile_seconds));
+  // As in Go, where a scraper takes the differences itself.
+  if (mode == Mode::lock && time == 0s) {
+    return attachment(name, profile::encode_pprof(recording_.whole_profile(mode)));
+  }
   const auto window = recording_.open_profile_window(mode);
   wait(request, time == 0s ? 30s : time);
   return attachment(name, profile::encode_pprof(window->take()));

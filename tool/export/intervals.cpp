@@ -94,7 +94,8 @@ class IntervalService final : public record::Service {
       }
     }
     if (windows_.empty()) {
-      throw Error("--every and --push work on profiles, and a trace is none: add cpu, mem or wall to --mode");
+      throw Error(
+          "--every and --push work on profiles, and a trace is none: add cpu, mem, wall or lock to --mode");
     }
   }
 

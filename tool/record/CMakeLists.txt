@@ -13,13 +13,16 @@ add_library(pprofkit_record STATIC
   arena/shared_arena.cpp
   arena/thread_reader.cpp
   catalog.cpp
-  collect/allocator_frames.cpp
+  collect/leaf_frames.cpp
   collect/cpu_collector.cpp
   collect/growing_file.cpp
   collect/heap_collector.cpp
+  collect/lock_collector.cpp
+  collect/pause_reasons.cpp
   collect/profile_maker.cpp
   collect/site_table.cpp
   collect/task_collector.cpp
+  collect/task_times.cpp
   collect/trace_buffer.cpp
   collect/trace_output.cpp
   collect/wall_collector.cpp

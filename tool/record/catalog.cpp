@@ -204,13 +204,19 @@ void Catalog::describe(run::Run& run) const {
   run::add_fact(run, "log_messages_merged", logs_merged_);
 }
 
+symbolize::Binary* Catalog::binary_of(shared::Frame frame) const {
+  const std::lock_guard lock(mutex_);
+  const std::size_t index = module_number_of(frame) - 1;
+  return index < modules_.size() ? modules_[index].binary : nullptr;
+}
+
+std::string Catalog::variable_at(shared::Frame address) {
+  symbolize::Binary* binary = binary_of(address);
+  return binary != nullptr ? binary->variable_at(address_of(address)) : "";
+}
+
 std::span<const symbolize::Frame> Catalog::functions_at(shared::Frame frame) {
-  symbolize::Binary* binary = nullptr;
-  {
-    const std::lock_guard lock(mutex_);
-    const std::size_t index = module_number_of(frame) - 1;
-    binary = index < modules_.size() ? modules_[index].binary : nullptr;
-  }
+  symbolize::Binary* binary = binary_of(frame);
   return binary != nullptr ? binary->frames(address_of(frame)) : std::span<const symbolize::Frame>();
 }
 

@@ -84,6 +84,7 @@ class Catalog : public trace::Dictionary {
 
   symbolize::Symbolizer& symbolizer() { return symbolizer_; }
   std::span<const symbolize::Frame> functions_at(shared::Frame frame);
+  std::string variable_at(shared::Frame address);
   // Reads the debug information that the stacks so far need, so that naming them later is quick.
   void prepare_names();
 
@@ -101,6 +102,7 @@ class Catalog : public trace::Dictionary {
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file;
   };
 
+  symbolize::Binary* binary_of(shared::Frame frame) const;
   // "(other)" if it is new and there is no room.
   StringId admit_text(std::string_view text, Admission& admission, std::int64_t& merged_count);
 

@@ -12,7 +12,7 @@
 
 namespace pprofkit::record {
 
-// Collects CPU or wall samples for as long as it lives. Any number may be open at once.
+// Collects CPU, wall or lock samples for as long as it lives. Any number may be open at once.
 class ProfileWindow {
  public:
   virtual ~ProfileWindow() = default;
@@ -39,11 +39,11 @@ class LiveRecording {
   virtual bool records(run::Mode mode) const = 0;
   virtual std::vector<std::string> command() const = 0;
 
-  virtual std::unique_ptr<ProfileWindow> open_profile_window(run::Mode cpu_or_wall) = 0;
+  virtual std::unique_ptr<ProfileWindow> open_profile_window(run::Mode mode) = 0;
   virtual std::unique_ptr<TraceWindow> open_trace_window() = 0;
 
-  // The alloc_* columns count from the start of the recording; the inuse_* columns are as of now.
-  virtual profile::Profile heap_profile() = 0;
+  // From the start of the recording; the heap's inuse_* columns are as of now.
+  virtual profile::Profile whole_profile(run::Mode mode) = 0;
 
   virtual std::optional<std::string> function_at(std::uint64_t address) = 0;
 

@@ -97,6 +97,27 @@ std::string name_with_labels(const NamedInstance& task) {
   return text;
 }
 
+void print_time_splits(std::vector<Task> tasks, std::ostream& out, std::size_t max_rows) {
+  std::erase_if(tasks, [](const Task& task) { return task.time.value_or(TimeSplit()).total_ns() == 0; });
+  const auto share = [](std::int64_t TimeSplit::* part) {
+    return [part](const Task& task) {
+      const TimeSplit time = task.time.value_or(TimeSplit());
+      const double percent = 100 * static_cast<double>(time.*part) / static_cast<double>(time.total_ns());
+      return percent < 0.5 ? "" : fmt::format("{:.0f}%", percent);
+    };
+  };
+  std::vector<Field<Task>> fields{
+      {{"wall total"}, [](const Task& task) { return format_duration(task.wall_ns.total); }}};
+  for (const TimePartInfo& part : time_parts) {
+    fields.push_back({{std::string(part.name)}, share(part.member)});
+  }
+  fields.push_back({{"(estimated)"}, share(&TimeSplit::estimated_ns)});
+  fields.push_back({{"task", Align::left}, &Task::name});
+  print_rows(
+      out, "Where their wall time went", std::move(tasks), max_rows,
+      [](const Task& task) { return task.wall_ns.total; }, fields);
+}
+
 }  // namespace
 
 void print_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
@@ -122,6 +143,7 @@ void print_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
               {{"wall max"}, [](const Task& task) { return format_duration(task.wall_ns.max); }},
               {{"allocated"}, [](const Task& task) { return bytes_if_any(task.allocated_bytes.total); }},
               {{"task", Align::left}, &Task::name}});
+  print_time_splits(std::move(tasks), out, max_rows);
 }
 
 void print_slowest_tasks(const Run& run, std::ostream& out, std::size_t max_rows) {
@@ -134,13 +156,18 @@ void print_slowest_tasks(const Run& run, std::ostream& out, std::size_t max_rows
     }
   }
   const std::int64_t kept = std::ssize(instances);
-  print_rows(out, "Slowest tasks", std::move(instances), max_rows, &NamedInstance::wall_ns,
-             {{{"wall"}, [](const TaskInstance& task) { return format_duration(task.wall_ns); }},
-              {{"cpu"}, [](const TaskInstance& task) { return format_duration(task.cpu_ns); }},
-              {{"allocated"}, [](const TaskInstance& task) { return bytes_if_any(task.allocated_bytes); }},
-              {{"started at"},
-               [&](const TaskInstance& task) { return format_duration(task.start_ns - run.start_ns); }},
-              {{"task", Align::left}, name_with_labels}});
+  print_rows(
+      out, "Slowest tasks", std::move(instances), max_rows, &NamedInstance::wall_ns,
+      {{{"wall"}, [](const TaskInstance& task) { return format_duration(task.wall_ns); }},
+       {{"cpu"}, [](const TaskInstance& task) { return format_duration(task.cpu_ns); }},
+       {{"allocated"}, [](const TaskInstance& task) { return bytes_if_any(task.allocated_bytes); }},
+       {{"started at"},
+        [&](const TaskInstance& task) { return format_duration(task.start_ns - run.start_ns); }},
+       {{"task", Align::left}, name_with_labels},
+       {{"why", Align::left}, [](const TaskInstance& task) { return task.explanation.value_or(""); }}});
+  if (kept > 0 && std::ranges::none_of(run.tasks, [](const Task& task) { return task.time.has_value(); })) {
+    out << "  To see why they were slow, record in wall, lock or trace mode.\n";
+  }
   if (calls > kept) {
     out << fmt::format("  of {} calls, since only each task's slowest are kept\n", format_count(calls));
   }

@@ -21,6 +21,7 @@ using base::format_count;
 using base::format_duration;
 
 constexpr std::size_t summary_scopes = 20;
+constexpr std::size_t summary_slow_tasks = 3;
 
 bool has_mode(const Run& run, Mode mode) {
   return std::ranges::find(run.modes, mode) != run.modes.end();
@@ -117,6 +118,14 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
     print_line(out, "Wall", format_duration(totals.wall_ns) + " summed over threads");
     print_facts(facts, "wall", out);
   }
+  if (has_mode(run, Mode::lock)) {
+    print_line(out, "Locks",
+               totals.lock_delay_ns == 0
+                   ? "no thread waited for a pthread mutex or reader-writer lock"
+                   : format_duration(totals.lock_delay_ns) + " of waiting, summed over " +
+                         counted(totals.lock_contentions, "wait"));
+    print_facts(facts, "lock", out);
+  }
   if (has_mode(run, Mode::trace)) {
     print_line(out, "Trace", counted(totals.slices, "slice"));
     print_facts(facts, "trace", out);
@@ -172,6 +181,9 @@ void print_summary(const Run& run, std::ostream& out, const std::vector<analysis
   std::vector<Fact> facts = run.facts;
   print_totals(run, facts, out);
   print_tasks(run, out, summary_rows);
+  if (std::ranges::any_of(run.tasks, [](const Task& task) { return task.time.has_value(); })) {
+    print_slowest_tasks(run, out, summary_slow_tasks);
+  }
   print_facts(facts, "tasks", out);
   print_states(run, out, summary_rows);
   print_facts(facts, "states", out);

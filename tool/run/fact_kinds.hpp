@@ -82,6 +82,12 @@ inline constexpr FactKind fact_kinds[] = {
      "heap samples dropped: {count}. The heap's totals are too low, by more than their stated error. With "
      "--no-throttle the program waits for the recorder instead.", "heap samples dropped"},
 
+    {"lock_waits_dropped", "total", "lock",
+     "waits for locks dropped: {count}. The recorder fell behind, so the time spent waiting is too low."},
+
+    {"task_pauses_dropped", "detail", "tasks",
+     "pauses of tasks dropped: {count}. The recorder fell behind, so the split of their wall time has too much as "
+     "running or queued."},
     {"tasks_dropped", "total", "tasks",
      "tasks dropped: {count}. The counts and totals of tasks are too low.", "tasks dropped"},
     {"benchmarks_not_measured", "total", "tasks",

@@ -25,6 +25,8 @@ void members(auto& visit, Is<Totals> auto& value) {
   visit("peak_bytes", value.peak_bytes);
   visit("peak_bytes_error", value.peak_bytes_error);
   visit("heap_samples", value.heap_samples);
+  visit("lock_contentions", value.lock_contentions);
+  visit("lock_delay_ns", value.lock_delay_ns);
   visit("slices", value.slices);
   visit("threads", value.threads);
 }
@@ -59,6 +61,21 @@ void members(auto& visit, Is<Distribution> auto& value) {
   visit("histogram", value.histogram);
 }
 
+void members(auto& visit, Is<TimeSplit> auto& value) {
+  for (const TimePartInfo& part : time_parts) {
+    visit(part.key, value.*part.member);
+  }
+  visit("estimated_ns", value.estimated_ns);
+}
+
+void members(auto& visit, Is<LockWait> auto& value) {
+  visit("wait_ns", value.wait_ns);
+  visit("lock", value.lock);
+  visit("waiter", value.waiter);
+  visit("holder", value.holder);
+  visit("holder_task", value.holder_task);
+}
+
 void members(auto& visit, Is<TaskInstance> auto& value) {
   visit("id", value.id);
   visit("start_ns", value.start_ns);
@@ -67,6 +84,9 @@ void members(auto& visit, Is<TaskInstance> auto& value) {
   visit("allocated_bytes", value.allocated_bytes);
   visit("pid", value.pid);
   visit("labels", value.labels);
+  visit("time", value.time);
+  visit("lock_wait", value.lock_wait);
+  visit("explanation", value.explanation);
 }
 
 void members(auto& visit, Is<Task> auto& value) {
@@ -77,6 +97,7 @@ void members(auto& visit, Is<Task> auto& value) {
   visit("allocated_bytes", value.allocated_bytes);
   visit("slowest", value.slowest);
   visit("sampled", value.sampled);
+  visit("time", value.time);
   visit("iterations", value.iterations);
 }
 

@@ -53,8 +53,8 @@ SampleType describe_sample_type(std::string_view name) {
 std::vector<profile::ValueType> sample_types_of(Mode mode) {
   std::vector<profile::ValueType> types;
   for (const SampleType& type : all_sample_types) {
-    // A heap profile counts objects instead of samples.
-    if (type.mode ? *type.mode == mode : mode != Mode::mem) {
+    // The other modes count objects or waits instead of samples.
+    if (type.mode ? *type.mode == mode : mode != Mode::mem && mode != Mode::lock) {
       types.push_back({std::string(type.name), std::string(type.unit)});
     }
   }

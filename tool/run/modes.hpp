@@ -13,7 +13,7 @@
 // tables.
 namespace pprofkit::run {
 
-enum class Mode : std::uint8_t { cpu, mem, trace, wall };
+enum class Mode : std::uint8_t { cpu, mem, trace, wall, lock };
 
 struct ModeInfo {
   Mode mode;
@@ -29,6 +29,7 @@ inline constexpr std::array all_modes{
     ModeInfo{Mode::cpu, "cpu", "cpu.pprof", "process_cpu"},
     ModeInfo{Mode::mem, "mem", "mem.pprof", "memory"},
     ModeInfo{Mode::wall, "wall", "wall.pprof", "wall"},
+    ModeInfo{Mode::lock, "lock", "lock.pprof", "mutex"},
     ModeInfo{Mode::trace, "trace", "trace.pftrace", ""},
 };
 
@@ -59,6 +60,9 @@ inline constexpr std::array all_sample_types{
     SampleType{"inuse_objects", "count", Mode::mem, Kind::level, "Objects in use", "Objects not yet freed."},
     SampleType{"inuse_space", "bytes", Mode::mem, Kind::level, "Bytes in use", "Bytes not yet freed."},
     SampleType{"peak_space", "bytes", Mode::mem, Kind::peak, "Peak bytes", "Bytes at the peak."},
+    SampleType{"contentions", "count", Mode::lock, Kind::flow, "Waits for locks",
+               "Times a lock was waited for."},
+    SampleType{"delay", "nanoseconds", Mode::lock, Kind::flow, "Lock delay", ""},
 };
 
 // The label of the CPU samples that are known to have been in the kernel.
@@ -83,6 +87,8 @@ inline constexpr std::array all_endpoints{
              "Memory in use; with <code>seconds</code>, its change over that time."},
     Endpoint{"allocs", Mode::mem, "alloc_space", "?debug=1",
              "All allocations so far; with <code>seconds</code>, those during that time."},
+    Endpoint{"mutex", Mode::lock, "delay", "",
+             "Who has made others wait for locks so far; with <code>seconds</code>, during that time."},
     Endpoint{"trace", Mode::trace, "", "?seconds=1", "Perfetto trace of the next <code>seconds</code> (1)."},
 };
 

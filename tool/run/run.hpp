@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "run/modes.hpp"
+#include "run/time_split.hpp"
 
 // What run.json holds: everything about a recording that is not a profile or a trace. Its members carry the
 // names used here. Times are nanoseconds.
@@ -31,6 +32,8 @@ struct Totals {
   std::int64_t peak_bytes = 0;
   std::int64_t peak_bytes_error = 0;
   std::int64_t heap_samples = 0;
+  std::int64_t lock_contentions = 0;
+  std::int64_t lock_delay_ns = 0;
   std::int64_t slices = 0;
   std::int64_t threads = 0;
 
@@ -39,7 +42,8 @@ struct Totals {
     for (const auto sum :
          {&Totals::process_cpu_ns, &Totals::cpu_ns, &Totals::cpu_samples, &Totals::fast_samples,
           &Totals::recorder_cpu_ns, &Totals::wall_ns, &Totals::allocated_bytes, &Totals::allocated_objects,
-          &Totals::heap_samples, &Totals::slices, &Totals::threads}) {
+          &Totals::heap_samples, &Totals::lock_contentions, &Totals::lock_delay_ns, &Totals::slices,
+          &Totals::threads}) {
       this->*sum += more.*sum;
     }
     for (const auto error : {&Totals::allocated_bytes_error, &Totals::allocated_objects_error}) {
@@ -99,6 +103,10 @@ struct TaskInstance {
   std::int64_t allocated_bytes = 0;
   std::int32_t pid = 0;
   std::map<std::string, std::string> labels;
+  // These take wall, lock or trace mode.
+  std::optional<TimeSplit> time;
+  std::optional<LockWait> lock_wait;       // Behind the holder that it waited for longest.
+  std::optional<std::string> explanation;  // Only for the slowest.
 };
 
 struct Task {
@@ -109,6 +117,7 @@ struct Task {
   Distribution allocated_bytes;
   std::vector<TaskInstance> slowest;  // By wall time, slowest first.
   std::vector<TaskInstance> sampled;  // A uniform sample of a few hundred at most, to plot.
+  std::optional<TimeSplit> time;      // Of all its calls.
   // Only for a benchmark of Google Benchmark, where it equals the count. Its bytes are not known.
   std::optional<std::int64_t> iterations;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
 #include "base/cpp_name.hpp"
@@ -111,6 +112,23 @@ std::string_view Binary::symbol_at(std::uint64_t address) {
     return {};
   }
   return base::without_clone_suffix(after[-1].name);
+}
+
+std::string Binary::variable_at(std::uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  if (was_overwritten()) {
+    return {};
+  }
+  if (!variables_) {
+    variables_ = (debug_file_ ? *debug_file_ : file_).variable_symbols();
+  }
+  const auto found = std::ranges::find_if(
+      *variables_, [&](const Symbol& variable) { return address - variable.address < variable.size; });
+  if (found == variables_->end()) {
+    return {};
+  }
+  const std::string name = readable_name(found->name);
+  return address == found->address ? name : fmt::format("{}+{:#x}", name, address - found->address);
 }
 
 std::vector<Frame> Binary::look_up(std::uint64_t address) {

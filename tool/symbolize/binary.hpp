@@ -46,6 +46,9 @@ class Binary {
   // For a link-time address; innermost inlined call first. Empty unless a known function holds the address.
   std::span<const Frame> frames(std::uint64_t address);
 
+  // As "table_mutex", or "cache+0x28" for a place within a variable. Empty if none holds the address.
+  std::string variable_at(std::uint64_t address);
+
  private:
   std::string_view symbol_at(std::uint64_t address);
   std::vector<Frame> look_up(std::uint64_t address);
@@ -57,6 +60,7 @@ class Binary {
 
   std::mutex mutex_;
   std::optional<std::vector<Symbol>> symbols_;
+  std::optional<std::vector<Symbol>> variables_;
   std::unordered_map<std::uint64_t, std::vector<Frame>> frames_;
   std::unordered_map<std::string, std::string> readable_names_;
   std::unordered_set<std::string> files_;

@@ -224,7 +224,7 @@ std::uint32_t ElfFile::checksum() const {
   return llvm::crc32(llvm::arrayRefFromStringRef(reader_->bytes->getBuffer()));
 }
 
-std::vector<Symbol> ElfFile::function_symbols() const {
+std::vector<Symbol> ElfFile::symbols_of(std::initializer_list<unsigned> types) const {
   const Elf& file = *reader_->elf;
   std::vector<Symbol> symbols;
   for (const Section& section : reader_->sections) {
@@ -234,13 +234,21 @@ std::vector<Symbol> ElfFile::function_symbols() const {
     const llvm::StringRef names = or_empty(file.getStringTableForSymtab(section));
     const Elf::Elf_Sym_Range table = or_empty(file.symbols(&section));
     for (const Elf::Elf_Sym& symbol : table) {
-      if ((symbol.getType() == elf::STT_FUNC || symbol.getType() == elf::STT_GNU_IFUNC) &&
-          symbol.isDefined()) {
+      if (std::ranges::find(types, unsigned{symbol.getType()}) != types.end() && symbol.isDefined()) {
         const llvm::StringRef name = or_empty(symbol.getName(names)).split('@').first;
         symbols.push_back({symbol.st_value, symbol.st_size, {name.data(), name.size()}, symbol.isExternal()});
       }
     }
   }
+  return symbols;
+}
+
+std::vector<Symbol> ElfFile::variable_symbols() const {
+  return symbols_of({elf::STT_OBJECT});
+}
+
+std::vector<Symbol> ElfFile::function_symbols() const {
+  std::vector<Symbol> symbols = symbols_of({elf::STT_FUNC, elf::STT_GNU_IFUNC});
   for (const char* name : {".plt", ".plt.sec", ".plt.got"}) {
     if (const Section* stubs = reader_->find_section(name)) {
       symbols.push_back({stubs->sh_addr, stubs->sh_size, "[plt]"});

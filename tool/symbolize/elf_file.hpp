@@ -64,12 +64,15 @@ class ElfFile {
 
   // From the full and the dynamic table, with "[plt]" for the linker's call stubs. Sizes may be 0.
   std::vector<Symbol> function_symbols() const;
+  std::vector<Symbol> variable_symbols() const;
 
   // Innermost inlined call first; empty where there is no debug information.
   std::vector<SourceFrame> source_frames(std::uint64_t address);
 
  private:
   struct Reader;
+
+  std::vector<Symbol> symbols_of(std::initializer_list<unsigned> types) const;
 
   std::filesystem::path path_;
   std::string build_id_;

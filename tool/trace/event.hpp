@@ -13,7 +13,7 @@ enum class EventKind : std::uint8_t {
   thread_end,    // Also closes the thread's open slices and states.
   slice_begin,   // name
   slice_end,     // Closes the thread's innermost open slice.
-  task_segment,  // id, name, duration: the thread worked for this task. Segments of a thread never overlap.
+  task_segment,  // id, name, duration, value (its parent's id): the thread worked for this task alone.
   task,          // id, name, duration, labels, value (CPU ns), bytes: a whole task, after it has finished.
   state,         // name (the key), id (the name of the value; no_name when the state is cleared)
   counter,       // name, number
@@ -21,6 +21,7 @@ enum class EventKind : std::uint8_t {
   cpu_sample,    // id (the stack), labels, value (CPU ns used by the thread since its previous sample)
   wait,          // name (lock, condition, io, sleep or other), id (the stack), labels, duration
   live_heap,     // bytes: of the thread's process
+  release,  // id, name: the thread released the lock, or signalled the condition, that this task waited for
 };
 
 inline constexpr std::uint32_t no_name = UINT32_MAX;

@@ -45,6 +45,9 @@ void EventTracks::add(const WrittenThread& thread, const Event& event) {
     case EventKind::log:
       add_log(thread, event);
       break;
+    case EventKind::release:
+      add_release(thread, event);
+      break;
     case EventKind::wait:
       add_wait(thread, event);
       break;
@@ -126,6 +129,15 @@ void EventTracks::add_log(const WrittenThread& thread, const Event& event) {
   wire::TrackEvent& instant = stream_.start_event(wire::TrackEvent::INSTANT, track, event.time);
   instant.add_categories("log");
   instant.set_name(definitions_.text_of(event.name));
+  stream_.send();
+}
+
+void EventTracks::add_release(const WrittenThread& thread, const Event& event) {
+  const std::uint64_t track = child_track(thread, &ThreadTracks::releases, "Let tasks go on");
+  wire::TrackEvent& instant = stream_.start_event(wire::TrackEvent::INSTANT, track, event.time);
+  instant.add_categories("release");
+  instant.set_name(definitions_.text_of(event.name));
+  annotate(instant, "task_id", static_cast<std::int64_t>(event.id));
   stream_.send();
 }
 

@@ -32,6 +32,7 @@ class EventTracks {
     std::uint64_t segments = 0;
     std::uint64_t waits = 0;
     std::uint64_t log = 0;
+    std::uint64_t releases = 0;
     std::map<std::uint32_t, StateTrack> states;
   };
 
@@ -48,6 +49,7 @@ class EventTracks {
   void add_counter(const WrittenThread& thread, const Event& event);
   void add_live_heap(const WrittenThread& thread, const Event& event);
   void add_log(const WrittenThread& thread, const Event& event);
+  void add_release(const WrittenThread& thread, const Event& event);
   void add_wait(const WrittenThread& thread, const Event& event);
 
   std::uint64_t child_track(const WrittenThread& thread, std::uint64_t ThreadTracks::* which,

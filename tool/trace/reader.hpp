@@ -33,8 +33,8 @@ struct Trace {
   std::vector<Labels> label_sets;
   std::vector<std::vector<std::uint32_t>> stacks;  // Of names, leaf first.
 
-  // In time order: task_segment, task, state, counter, log, cpu_sample, wait and live_heap. Here a state has
-  // a duration, and clearing one is not an event.
+  // In time order: task_segment, task, state, counter, log, cpu_sample, wait, live_heap and release. Here a
+  // state has a duration, and clearing one is not an event.
   std::vector<Event> events;
 
   std::vector<std::string> warnings;

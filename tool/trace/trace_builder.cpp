@@ -116,7 +116,7 @@ bool TraceBuilder::refers_to_defined(const Event& event) const {
 
 bool TraceBuilder::add_event(const wire::Record::Event& record, std::int64_t time) {
   // Later versions may add kinds.
-  if (record.kind() > static_cast<std::uint32_t>(EventKind::live_heap)) {
+  if (record.kind() > static_cast<std::uint32_t>(EventKind::release)) {
     return true;
   }
   const Event event{.kind = static_cast<EventKind>(record.kind()),

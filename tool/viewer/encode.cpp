@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/estimate.hpp"
 #include "viewer/shrink.hpp"
 
 namespace pprofkit::viewer {
@@ -20,7 +21,8 @@ constexpr double lowest_doubling = 16;
 constexpr double parts_of_a_sample = 16;
 
 constexpr std::array type_kinds{"flow", "level", "peak"};
-constexpr std::array track_kinds{"slices", "segments", "state", "log", "running", "waits", "tasks"};
+constexpr std::array track_kinds{"slices",  "segments", "state", "log",
+                                 "running", "waits",    "tasks", "releases"};
 
 class Encoder {
  public:
@@ -66,7 +68,7 @@ class Encoder {
                        {"unit", type.type.unit},
                        {"title", described.title},
                        {"kind", type_kinds.at(static_cast<std::size_t>(described.kind))},
-                       {"isHeap", described.mode == run::Mode::mem},
+                       {"hasExactTotal", analysis::has_exact_total(type.type)},
                        {"graph", type.graph},
                        {"ownGraph", type.own_graph}});
     }
@@ -215,6 +217,9 @@ class Encoder {
       json["stack"] = details(&Detail::stack, narrow);
     } else if (!lane.details.empty()) {
       json["task"] = details(&Detail::task, narrow);
+    }
+    if (kind == TrackKind::segments) {
+      json["parent"] = details(&Detail::parent, narrow);
     }
     if (kind == TrackKind::tasks) {
       json["labels"] = details(&Detail::labels, narrow);

@@ -58,7 +58,7 @@ struct ProcessParts {
   std::map<std::string, std::vector<trace::Point>> counters;
 };
 
-// As in wall.pprof, a thread that is not waiting counts as running, also while it queues for a core. That
+// A thread that is not waiting counts as running, also while it queues for a core. That
 // time goes to the stack of its next sample.
 struct Awake {
   std::int64_t since = 0;
@@ -193,13 +193,15 @@ class Arranger {
     samples_.values.insert(samples_.values.end(), {0, duration});
   }
 
+  std::uint32_t task_number(std::uint64_t id) { return tasks_.try_emplace(id, tasks_.size()).first->second; }
+
   void add(const Event& event) {
     std::vector<Track>& tracks = threads_[event.thread].tracks;
     ProcessParts& process = processes_[trace_.threads[event.thread].info.pid];
     const std::int64_t time = event.time - origin_;
     const auto name = [&]() -> const std::string& { return trace_.names[event.name].text; };
     const auto item = [&](std::size_t named) { return Item{time, time + event.duration, names_[named]}; };
-    const auto task = [&] { return tasks_.try_emplace(event.id, tasks_.size()).first->second; };
+    const auto task = [&] { return task_number(event.id); };
     const auto add_with_detail = [&](Lane& lane, const Detail& detail) {
       append(lane, item(event.name));
       lane.details.push_back(detail);
@@ -210,7 +212,11 @@ class Arranger {
                           {task(), labels_of(event, "task", name()), 0, event.value, event.bytes});
         break;
       case EventKind::task_segment:
-        add_with_detail(only_lane(tracks, TrackKind::segments, "tasks"), {.task = task()});
+        add_with_detail(only_lane(tracks, TrackKind::segments, "tasks"),
+                        {.task = task(), .parent = event.value != 0 ? task_number(event.value) : task()});
+        break;
+      case EventKind::release:
+        add_with_detail(only_lane(tracks, TrackKind::releases, "releases"), {.task = task()});
         break;
       case EventKind::state:
         append(only_lane(tracks, TrackKind::state, name()), item(event.id));

@@ -24,15 +24,16 @@ struct Detail {
   StackId stack = 0;
   std::int64_t cpu = 0;
   std::int64_t bytes = 0;
+  std::uint32_t parent = 0;  // Of a segment's task, or that task itself.
 };
 
 // One line of the timeline: in order, and never overlapping.
 struct Lane {
   std::vector<Item> items;
-  std::vector<Detail> details;  // One for each item, for tasks, their segments and waits.
+  std::vector<Detail> details;  // One for each item, for tasks, their segments, releases and waits.
 };
 
-enum class TrackKind : std::uint8_t { slices, segments, state, log, running, waits, tasks };
+enum class TrackKind : std::uint8_t { slices, segments, state, log, running, waits, tasks, releases };
 
 struct Track {
   TrackKind kind{};

@@ -21,6 +21,7 @@
 #define PPROFKIT_MODE_MEM 2U
 #define PPROFKIT_MODE_TRACE 4U
 #define PPROFKIT_MODE_WALL 8U
+#define PPROFKIT_MODE_LOCK 16U
 
 typedef struct pprofkit_cost {
   int64_t cpu_ns;

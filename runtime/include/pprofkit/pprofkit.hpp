@@ -24,7 +24,8 @@ enum class Mode : unsigned {
   cpu = PPROFKIT_MODE_CPU,
   mem = PPROFKIT_MODE_MEM,
   trace = PPROFKIT_MODE_TRACE,
-  wall = PPROFKIT_MODE_WALL
+  wall = PPROFKIT_MODE_WALL,
+  lock = PPROFKIT_MODE_LOCK
 };
 
 constexpr Mode operator|(Mode left, Mode right) noexcept {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "context/labels.hpp"
+#include "context/pauses.hpp"
 #include "context/timeline.hpp"
 #include "core/session.hpp"
 
@@ -62,7 +63,7 @@ void send_task(shared::RecordType type, const Task& task, std::int64_t start_ns,
   Thread* thread = local.thread;
   shared::Arena* arena = current_arena();
   const bool whole = type == shared::RecordType::task;
-  if (arena == nullptr || arena->paused() || (!whole && !arena->settings.trace)) {
+  if (arena == nullptr || arena->paused() || (!whole && !arena->settings.waits)) {
     return;
   }
   const Priority priority = whole && arena->settings.throttle ? Priority::sample : timeline_priority(*arena);
@@ -72,10 +73,13 @@ void send_task(shared::RecordType type, const Task& task, std::int64_t start_ns,
           ? thread->events.begin<shared::TaskRecord>(*arena, priority, type, task.name, label_bytes)
           : nullptr;
   if (record == nullptr) {
-    arena->count(whole ? shared::Drop::tasks : shared::Drop::timeline_events);
+    const shared::Drop lost_segment =
+        arena->settings.trace ? shared::Drop::timeline_events : shared::Drop::task_pauses;
+    arena->count(whole ? shared::Drop::tasks : lost_segment);
     return;
   }
   record->id = task.id.load(relaxed);
+  record->parent_id = task.parent != nullptr ? task.parent->id.load(relaxed) : 0;
   record->label_count = static_cast<std::uint32_t>(label_count);
   record->start_ns = start_ns;
   record->wall_ns = std::max<std::int64_t>(end_ns - start_ns, 0);
@@ -97,6 +101,9 @@ void switch_to_top(Thread& thread, ThreadClock::Reading now) {
   const TaskFrame top = meter.depth != 0 ? meter.frames[meter.depth - 1] : TaskFrame{};
   const Task* earlier = meter.current;
   const std::int64_t segment_start_ns = meter.segment_start_ns;
+  if (waits_are_watched.load(relaxed)) [[unlikely]] {
+    note_pause(thread, now);
+  }
   {
     const Lock lock(context_of(thread).meter_mutex);
     charge(thread, now);

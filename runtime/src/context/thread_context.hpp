@@ -33,6 +33,13 @@ struct TaskMeter {
   TaskFrame frames[max_depth];
 };
 
+struct PauseMeter {
+  ThreadClock::Reading since;
+  long sleeps;
+  long preemptions;
+  std::uint32_t session_serial;  // Of the recording in which those were read.
+};
+
 struct StateMeter {
   static constexpr std::size_t max_keys = 8;
 
@@ -52,6 +59,7 @@ struct ThreadContext {
 
   Mutex meter_mutex;  // Another thread takes it to charge the running task or state.
   ThreadClock clock;
+  PauseMeter pauses;
   HardwareCounters counters;
   StateMeter states[StateMeter::max_keys];
   std::size_t state_count;

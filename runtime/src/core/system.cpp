@@ -1,5 +1,6 @@
 #include "core/system.hpp"
 
+#include <gnu/libc-version.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -31,7 +32,13 @@ void* map_memory(std::size_t size, int file) {
 
 void* find_symbol(void* library, const char* name) {
   void* symbol = dlsym(library, name);
-  if (symbol == nullptr) {
+  // On x86-64, glibc 2.35 answers RTLD_NEXT with the oldest version, which for these has another layout.
+  const bool may_be_old =
+      std::strncmp(name, "pthread_cond_", 13) == 0 && std::strcmp(gnu_get_libc_version(), "2.35") == 0;
+  if (may_be_old && symbol == dlvsym(library, name, "GLIBC_2.2.5")) {
+    symbol = dlvsym(library, name, "GLIBC_2.3.2");
+  }
+  if (symbol == nullptr || may_be_old) {
     dlerror();
   }
   return symbol;

@@ -1,9 +1,10 @@
-// What signal_hooks.cpp does, for a program that makes its system calls through syscall().
+// What signal_hooks.cpp and wait_hooks.cpp do, for a program that makes its system calls through syscall().
 
 #include <sys/syscall.h>
 
 #include "cpu/cpu_sampler.hpp"
 #include "cpu/sampling_signal.hpp"
+#include "interpose/known_waits.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -32,6 +33,19 @@ __attribute__((noinline)) long change_mask(long how, long set, long earlier, lon
   return result;
 }
 
+// Futures, latches and atomic waits are made of these.
+__attribute__((noinline)) long watch_futex(long word, long operation, long value, long time, long other,
+                                           long mask) {
+  const auto call = [=] { return next_syscall.call(SYS_futex, word, operation, value, time, other, mask); };
+  const auto* condition = reinterpret_cast<const void*>(word);
+  const long command = operation & FUTEX_CMD_MASK;
+  if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) {
+    note_signal(condition);
+  }
+  Thread* thread = command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET ? thread_in_watched_task() : nullptr;
+  return thread != nullptr ? time_condition_wait(*thread, condition, call) : call();
+}
+
 }  // namespace
 
 // Like the C library's, it takes six arguments whatever the caller has passed.
@@ -44,6 +58,11 @@ long pprofkit_before_syscall(long call, long first, long second, long third, lon
       return set_action(first, second, third, fourth);
     case SYS_rt_sigprocmask:
       return change_mask(first, second, third, fourth);
+    case SYS_futex:
+      if (waits_are_watched.load(relaxed) && !local.busy.load(relaxed)) {
+        return watch_futex(first, second, third, fourth, fifth, sixth);
+      }
+      break;
     case SYS_sigaltstack:
       return sigaltstack(reinterpret_cast<const stack_t*>(first), reinterpret_cast<stack_t*>(second));
     case SYS_kill:

@@ -90,7 +90,8 @@ void prepare_environment(Launch& launch, const RecorderDefaults& defaults) {
     };
     join_text(launch.mode_variable, sizeof launch.mode_variable,
               {"PPROFKIT_MODE=", name(PPROFKIT_MODE_CPU, "cpu,"), name(PPROFKIT_MODE_MEM, "mem,"),
-               name(PPROFKIT_MODE_TRACE, "trace,"), name(PPROFKIT_MODE_WALL, "wall,")});
+               name(PPROFKIT_MODE_TRACE, "trace,"), name(PPROFKIT_MODE_WALL, "wall,"),
+               name(PPROFKIT_MODE_LOCK, "lock,")});
     add_variable(launch, launch.mode_variable);
   }
   if (defaults.folder != nullptr && unset("PPROFKIT_OUTPUT")) {

@@ -7,6 +7,7 @@
 
 #include <pprofkit/probe.h>
 
+#include "context/pauses.hpp"
 #include "context/sites.hpp"
 #include "context/states.hpp"
 #include "context/tasks.hpp"
@@ -78,6 +79,7 @@ void begin_process(shared::Arena& arena, shared::ProcessSlot& slot, Coverage cov
     start_cpu_timer(arena, thread);
     restart_heap_sampling(thread);
   }
+  waits_are_watched = arena.settings.waits;
   __atomic_store_n(&pprofkit_probes_live, 1, __ATOMIC_RELAXED);
 }
 
@@ -114,6 +116,7 @@ void end_process(shared::Arena& arena) {
   session.is_ending = true;
   settle_all_states();
   report_unfinished_tasks();
+  waits_are_watched = false;
   __atomic_store_n(&pprofkit_probes_live, 0, __ATOMIC_RELAXED);
   {
     const Lock lock(process_mutex);
@@ -187,6 +190,7 @@ void continue_in_child() {
   const KeepErrno keep_errno;
   live_session.arena.store(nullptr);
   pprofkit_probes_live = 0;
+  waits_are_watched = false;
   Mutex::forget_own_id();
   process_mutex.reset();
   reset_threads_in_child();

@@ -8,6 +8,7 @@
 #include "cpu/cpu_sampler.hpp"
 #include "cpu/sampling_signal.hpp"
 #include "gperftools/engine.hpp"
+#include "lock/contention.hpp"
 #include "unwind/side_stack.hpp"
 
 namespace pprofkit::runtime {
@@ -29,6 +30,7 @@ void end_thread(void* argument) {
   set_open_during(thread, 0);
 
   const Busy busy;
+  abandon_lock_wait(thread);
   close_meters(thread);
   local.ended = true;
   local.thread = nullptr;
@@ -65,6 +67,7 @@ void open_thread_slot(shared::Arena& arena, Thread& thread) {
   slot->start_ticks = shared::read_ticks(arena.settings.use_cycle_counter);
   slot->origin = thread.origin;
   slot->labels_address = reinterpret_cast<std::uintptr_t>(&thread.labels);
+  slot->busy_address = reinterpret_cast<std::uintptr_t>(&thread.local->busy);
   if (thread.local == &local) {
     refresh_thread_name(thread);
   }
@@ -155,6 +158,7 @@ Thread* adopt_foreign_thread() {
 void reset_threads_in_child() {
   forget_threads();
   reset_meters_in_child();
+  forget_lock_waiters_in_child();
   reset_cpu_sampler_in_child();
   if (Thread* thread = local.thread) {
     thread->tid = gettid();

@@ -49,6 +49,8 @@ add_subject(stress_tcmalloc stress.c ${tcmalloc_library})
 add_subject(labels labels.cpp pprofkit_runtime)
 add_subject(meters meters.cpp pprofkit_runtime)
 add_subject(burdens burdens.cpp pprofkit_runtime)
+add_subject(waits waits.cpp pprofkit_runtime)
+target_compile_options(subject_waits PRIVATE -foptimize-sibling-calls)
 add_subject(jumps jumps.c pprofkit_runtime)
 
 add_subject(stacks stacks.c)

@@ -73,9 +73,6 @@ std::string profile_name(const Profile& profile) {
     if (holds("alloc_") || holds("inuse_")) {
       return std::string(run::info(run::Mode::mem).upload_name);
     }
-    if (type == "contentions" || type == "delay") {
-      return "mutex";
-    }
   }
   const std::string& last = profile.sample_types.back().type;
   return last == "goroutine" ? "goroutines" : legal_label_name(last);

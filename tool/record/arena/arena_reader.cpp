@@ -58,6 +58,7 @@ void ArenaReader::poll() {
     processes_[slot]->finish();
     processes_.erase(slot);
   }
+  reading_.collectors.tell(&Collector::polled);
   reading_.books.trace.forget_old_events(monotonic_now());
 }
 

@@ -45,13 +45,20 @@ Place ThreadReader::unsampled_place(Labels labels) {
 }
 
 void ThreadReader::read_sample(const RecordView& record) {
+  if (record.type() == RecordType::lock_charge) {
+    const auto charge = record.as<shared::LockChargeRecord>();
+    reading_.collectors.tell(&Collector::lock_charged, thread_, charge.ns, task_id(charge.task_id));
+    return;
+  }
+  const bool is_of_lock = record.type() == RecordType::lock_release || record.type() == RecordType::lock_wait;
+  const bool is_from_hook = is_of_lock || record.type() == RecordType::allocation;
   const auto fixed = record.as<shared::SampleRecord>();
   const auto raw_labels = record.items<shared::Label>(sizeof fixed, fixed.label_count);
   const auto raw_frames =
       record.items<shared::Frame>(sizeof fixed + raw_labels.size_bytes(), fixed.frame_count);
   const Labels labels = process_.decode_labels(raw_labels, label());
-  const auto frames = reading_.modules.decode(raw_frames, record.type() == RecordType::allocation);
-  const bool is_unsampled = frames.empty() && record.type() != RecordType::allocation;
+  const auto frames = reading_.modules.decode(raw_frames, is_from_hook);
+  const bool is_unsampled = frames.empty() && !is_from_hook;
   Sample sample{is_unsampled ? unsampled_place(labels) : books_.catalog.add_place(frames, labels),
                 reading_.clock.to_ns(fixed.ticks), fixed};
   if (record.type() == RecordType::cpu_sample) {
@@ -60,6 +67,11 @@ void ThreadReader::read_sample(const RecordView& record) {
     thread_.last_cpu_sample = sample.is_leftover() ? thread_.last_cpu_sample : sample.place;
   } else if (record.type() == RecordType::allocation) {
     reading_.collectors.tell(&Collector::allocation, thread_, sample);
+  } else if (is_of_lock) {
+    const shared::Frame address = reading_.modules.decode(std::array{fixed.block}, false).front();
+    reading_.collectors.tell(
+        record.type() == RecordType::lock_wait ? &Collector::lock_taken : &Collector::lock_released, thread_,
+        sample, address);
   } else if (record.type() == RecordType::thread_end) {
     end_ = sample;
   }
@@ -84,6 +96,9 @@ void ThreadReader::read_event(const RecordView& record) {
     case RecordType::task_segment:
       read_task(record);
       break;
+    case RecordType::pause:
+      read_pause(record);
+      break;
     case RecordType::state: {
       const auto value = static_cast<shared::TextId>(record.as<shared::StateRecord>().value);
       trace({.kind = EventKind::state,
@@ -106,13 +121,37 @@ void ThreadReader::read_event(const RecordView& record) {
   }
 }
 
+// Within the 53 bits that a JSON number holds exactly.
+std::uint64_t ThreadReader::task_id(std::uint32_t within_process) const {
+  return within_process == 0 ? 0
+                             : static_cast<std::uint64_t>(process_.pid) << 31 | (within_process & INT32_MAX);
+}
+
+void ThreadReader::read_pause(const RecordView& record) {
+  constexpr std::int64_t shortest_drawn_ns = 200'000;
+  const auto pause = record.as<shared::PauseRecord>();
+  const std::uint64_t task = task_id(record.argument());
+  reading_.collectors.tell(&Collector::task_paused, thread_, task, pause);
+  ThreadReader* waker =
+      books_.trace.enabled() && pause.waker != 0 && pause.woken_ns > pause.start_ns + shortest_drawn_ns
+          ? reading_.find_thread(pause.waker - 1)
+          : nullptr;
+  // Its slot may be another thread's by now.
+  if (waker != nullptr && &waker->process_ == &process_ && waker->thread_.start_ns <= pause.woken_ns) {
+    const NameId name = books_.catalog.add_name(books_.catalog.add_text("signalled a condition"));
+    waker->trace({.kind = EventKind::release, .name = name, .time = pause.woken_ns, .id = task});
+  }
+}
+
 void ThreadReader::read_task(const RecordView& record) {
   const auto task = record.as<shared::TaskRecord>();
-  // Within the 53 bits that a JSON number holds exactly.
-  const std::uint64_t id = static_cast<std::uint64_t>(process_.pid) << 31 | (task.id & INT32_MAX);
+  const std::uint64_t id = task_id(task.id);
   const StringId name = process_.text(record.argument());
-  trace::Event event{
-      .kind = EventKind::task_segment, .time = task.start_ns, .duration = task.wall_ns, .id = id};
+  trace::Event event{.kind = EventKind::task_segment,
+                     .time = task.start_ns,
+                     .duration = task.wall_ns,
+                     .value = static_cast<std::int64_t>(task_id(task.parent_id)),
+                     .id = id};
   // Drawing a task takes longer than counting it, and must not be why the next ones are dropped.
   const bool is_drawn =
       books_.trace.enabled() && !(books_.settings.throttle && reading_.arena.has_used(shared::state_share));
@@ -121,11 +160,13 @@ void ThreadReader::read_task(const RecordView& record) {
                                                  profile::empty_string);
     const run::TaskInstance instance{id,          task.start_ns,        task.wall_ns,
                                      task.cpu_ns, task.allocated_bytes, process_.pid};
-    reading_.collectors.tell(&Collector::task, thread_, name, instance, labels);
+    reading_.collectors.tell(&Collector::task, name, instance, labels, task_id(task.parent_id));
     event.kind = EventKind::task;
     event.labels = is_drawn ? books_.catalog.add_place({}, labels).labels : 0;
     event.value = task.cpu_ns;
     event.bytes = task.allocated_bytes;
+  } else {
+    books_.task_times.add_work(id, {task.start_ns, task.start_ns + task.wall_ns});
   }
   if (is_drawn) {
     event.name = books_.catalog.add_name(name);
@@ -189,7 +230,8 @@ WallTarget ThreadReader::wall_target() const {
           .pid = process_.pid,
           .tid = tid_,
           .process_start_ns = process_.start_ns,
-          .labels_address = slot_.labels_address};
+          .labels_address = slot_.labels_address,
+          .busy_address = slot_.busy_address};
 }
 
 void ThreadReader::add_observation(const WallObservation& seen) {
@@ -197,6 +239,9 @@ void ThreadReader::add_observation(const WallObservation& seen) {
     return;
   }
   last_seen_time_ = seen.time;
+  if (seen.queued_ns > 0) {
+    reading_.collectors.tell(&Collector::thread_kept_waiting, thread_, seen.queued_ns);
+  }
   if (seen.paused) {
     reading_.collectors.tell(&Collector::thread_paused, thread_, seen.time);
     return;

@@ -26,6 +26,8 @@ class ThreadReader {
   StringId label();
   Place unsampled_place(Labels labels);
   void read_event(const RecordView& record);
+  std::uint64_t task_id(std::uint32_t within_process) const;
+  void read_pause(const RecordView& record);
   void read_task(const RecordView& record);
   void close_slices(std::size_t depth, std::int64_t time);
   bool trace(trace::Event event);

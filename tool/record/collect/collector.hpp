@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "record/collect/site_table.hpp"
+#include "record/collect/task_times.hpp"
 #include "record/collect/time_totals.hpp"
 #include "record/collect/trace_output.hpp"
 
@@ -51,6 +52,7 @@ struct Books {
   std::filesystem::path folder;
   Catalog catalog{};
   SiteTable sites{};
+  TaskTimes task_times{};
   TraceOutput trace{options, folder, catalog};
   run::Run run{};  // The processes, facts and warnings so far.
   bool saw_slow_task = false;
@@ -69,11 +71,19 @@ class Collector {
   // What gperftools has added up, told before its process ends.
   virtual void counted_cpu(const Process&, Place, TimeSpent) {}
   virtual void counted_heap(Place, const HeapTotals&) {}
-  // The instance's labels are given apart.
-  virtual void task(const Thread&, StringId /*name*/, const run::TaskInstance&, Labels) {}
+  // The instance's labels are given apart. A parent of 0 is none.
+  virtual void task(StringId /*name*/, const run::TaskInstance&, Labels, std::uint64_t /*parent*/) {}
+  virtual void task_paused(const Thread&, std::uint64_t /*task*/, const shared::PauseRecord&) {}
+  // A release, what each waiter of it charges it with, and the end of each wait: see
+  // shared::LockChargeRecord.
+  virtual void lock_released(const Thread&, const Sample&, shared::Frame /*taken_at*/) {}
+  virtual void lock_charged(const Thread& /*waiter*/, std::int64_t /*ns*/, std::uint64_t /*task*/) {}
+  virtual void lock_taken(const Thread&, const Sample&, shared::Frame /*lock*/) {}
   virtual void task_is_open(const Thread&, std::int64_t /*start_ns*/) {}
   // A look from outside. `wait` is empty, and there is no place, while the thread runs or is ready to.
   virtual void thread_seen(const Thread&, std::int64_t /*time*/, std::string_view /*wait*/, Place) {}
+  // The kernel's count of the thread's time in the run queue has grown by this much.
+  virtual void thread_kept_waiting(const Thread&, std::int64_t /*ns*/) {}
   virtual void thread_paused(const Thread&, std::int64_t /*time*/) {}
   // With its CPU time since its last sample. A collector may improve the place for those after it.
   virtual void thread_ended(const Thread&, Sample& /*end*/) {}
@@ -82,6 +92,8 @@ class Collector {
   // After its threads, with the CPU time that the kernel counted in its life.
   virtual void process_ended(const Process&, std::int64_t /*cpu_ns*/) {}
 
+  // Every stream has been read once more.
+  virtual void polled() {}
   // Charges what is being held back, before the accounts are used.
   virtual void settle() {}
   // Adds totals and facts.
@@ -111,6 +123,7 @@ class Collector {
 std::unique_ptr<Collector> make_cpu_collector(Books& books);
 std::unique_ptr<Collector> make_heap_collector(Books& books);
 std::unique_ptr<Collector> make_wall_collector(Books& books);
+std::unique_ptr<Collector> make_lock_collector(Books& books);
 std::unique_ptr<Collector> make_task_collector(Books& books);
 
 struct Collectors : std::vector<std::unique_ptr<Collector>> {

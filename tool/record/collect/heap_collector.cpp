@@ -3,8 +3,8 @@
 
 #include <pprofkit/profile/merge.hpp>
 
-#include "record/collect/allocator_frames.hpp"
 #include "record/collect/collector.hpp"
+#include "record/collect/leaf_frames.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {

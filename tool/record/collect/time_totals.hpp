@@ -3,6 +3,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "record/collect/leaf_frames.hpp"
 #include "record/collect/profile_maker.hpp"
 
 namespace pprofkit::record {
@@ -47,6 +48,11 @@ struct TimeTotals {
     draft.profile.sample_types = run::sample_types_of(mode);
     draft.profile.period_type = draft.profile.sample_types.back();
     draft.profile.period = period_ns;
+    if (mode == run::Mode::lock) {
+      draft.profile.period_type = draft.profile.sample_types.front();
+      draft.profile.period = 1;
+      draft.polish = remove_locking_frames;
+    }
     for (const auto& [place, spent] : totals) {
       draft.add(place, {spent.samples, spent.ns});
     }

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "record/collect/collector.hpp"
@@ -16,8 +17,13 @@ class WallCollector : public Collector {
     }
   }
 
+  void thread_kept_waiting(const Thread& thread, std::int64_t ns) override {
+    clock_of(thread).runnable_ns += ns;
+  }
+
   void thread_paused(const Thread& thread, std::int64_t time) override {
     clock_of(thread).charged_until = time;
+    clock_of(thread).runnable_ns = 0;
   }
 
   void thread_seen(const Thread& thread, std::int64_t time, std::string_view wait, Place place) override {
@@ -44,7 +50,8 @@ class WallCollector : public Collector {
     std::int64_t charged_until = 0;
     std::string_view wait;  // This and the place are as last seen.
     Place place;
-    TimeSpent running;  // Waits for the next CPU sample to say where.
+    TimeSpent running;             // Waits for the next CPU sample to say where.
+    std::int64_t runnable_ns = 0;  // How much of that, and of what comes next, was spent in the run queue.
   };
 
   Clock& clock_of(const Thread& thread) {
@@ -70,13 +77,20 @@ class WallCollector : public Collector {
   }
 
   void charge_running(Clock& clock, Place place) {
-    if (clock.running.ns != 0) {
-      charge(place, "running", std::exchange(clock.running, {}));
+    const TimeSpent awake = std::exchange(clock.running, {});
+    if (awake.ns == 0) {
+      return;
     }
+    const std::int64_t ns = std::min(clock.runnable_ns, awake.ns);
+    const double share = static_cast<double>(ns) / static_cast<double>(awake.ns);
+    const TimeSpent runnable{std::llround(share * static_cast<double>(awake.samples)), ns};
+    clock.runnable_ns -= ns;
+    charge(place, "runnable", runnable);
+    charge(place, "running", {awake.samples - runnable.samples, awake.ns - ns});
   }
 
   void charge(Place place, std::string_view wait, TimeSpent spent) {
-    if (books_.options.has(run::Mode::wall)) {
+    if (books_.options.has(run::Mode::wall) && spent.ns > 0) {
       totals_.add(books_.catalog.with_labels(place, std::array{books_.catalog.label("wait", wait)}), spent);
     }
   }

@@ -34,6 +34,7 @@ shared::Settings settings_for(const Options& options, const TickClock& clock,
                             .heap = options.has(Mode::mem) || trace,
                             .trace = trace,
                             .wall = options.has(Mode::wall) || trace,
+                            .waits = options.has(Mode::lock) || options.has(Mode::wall) || trace,
                             .throttle = options.throttle,
                             .during = options.during,
                             .watch_tasks = options.slow_task.has_value(),
@@ -126,6 +127,7 @@ Recording::Recording(Options options, const std::filesystem::path& folder)
   collect(Mode::cpu, books_.settings.cpu_period_ns != 0 || options_.has(Mode::cpu), make_cpu_collector);
   collect(Mode::mem, books_.settings.heap || options_.has(Mode::mem), make_heap_collector);
   collect(Mode::wall, books_.settings.wall, make_wall_collector);
+  collect(Mode::lock, books_.settings.waits, make_lock_collector);
   collectors_.push_back(make_task_collector(books_));
   if (books_.settings.wall) {
     wall_thread_ = std::jthread([this](const std::stop_token& stop) { watch_waiting_threads(stop); });
@@ -141,6 +143,8 @@ void Recording::poll_locked() {
 }
 
 void Recording::catch_up() {
+  // The tasks that one poll finds are counted by the next.
+  poll_locked();
   poll_locked();
   collectors_.tell(&Collector::settle);
 }
@@ -270,10 +274,10 @@ std::unique_ptr<TraceWindow> Recording::open_trace_window() {
   return std::make_unique<OpenTraceWindow>(*this);
 }
 
-profile::Profile Recording::heap_profile() {
+profile::Profile Recording::whole_profile(Mode mode) {
   std::unique_lock lock(mutex_);
   poll_locked();
-  Draft draft = dated(collector_of_.at(Mode::mem)->draft(), start_ns_);
+  Draft draft = dated(collector_of_.at(mode)->draft(), start_ns_);
   lock.unlock();
   return symbolized(std::move(draft));
 }

@@ -51,7 +51,7 @@ class Recording : public LiveRecording {
   std::vector<std::string> command() const override { return options_.command; }
   std::unique_ptr<ProfileWindow> open_profile_window(run::Mode mode) override;
   std::unique_ptr<TraceWindow> open_trace_window() override;
-  profile::Profile heap_profile() override;
+  profile::Profile whole_profile(run::Mode mode) override;
   std::optional<std::string> function_at(std::uint64_t address) override;
   void warn(const std::string& message) override;
   void add_fact(const run::FactKey& key, std::int64_t count, const std::string& detail) override;

@@ -105,6 +105,11 @@ class RemoteUnwinder::Session : public RemoteMemory {
     std::string name;
     std::uint64_t start = 0;
   };
+  struct KnownModule {
+    std::size_t number = 0;
+    std::uint64_t load_bias = 0;
+    bool is_profiler = false;
+  };
   using Page = std::array<std::byte, 4096>;
 
   void list_modules() {
@@ -168,9 +173,14 @@ class RemoteUnwinder::Session : public RemoteMemory {
       if (is_new && module != nullptr) {
         const ModuleInfo info = describe(module);
         const std::size_t held = deleted_module(module);
-        known->second = {held != 0 ? held : catalog_.add_module(info), info.load_bias};
+        known->second = {held != 0 ? held : catalog_.add_module(info), info.load_bias,
+                         info.path.find("/libpprofkit.so") != std::string::npos};
       }
-      stack.frames.push_back(make_frame(known->second.first, address - known->second.second));
+      const auto& [number, load_bias, is_profiler] = known->second;
+      if (is_profiler) {
+        continue;
+      }
+      stack.frames.push_back(make_frame(number, address - load_bias));
       if (stack.innermost_functions.size() < named_frames) {
         stack.innermost_functions.emplace_back(function_at(address).name);
       }
@@ -231,7 +241,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_;
   bool attached_ = false;
   std::int64_t modules_listed_at_ = -module_list_lifetime_ns;
-  std::unordered_map<Dwfl_Module*, std::pair<std::size_t, std::uint64_t>> modules_;  // Number and bias.
+  std::unordered_map<Dwfl_Module*, KnownModule> modules_;
   std::unordered_map<std::uint64_t, Function> functions_;
 
   pid_t tid_ = 0;

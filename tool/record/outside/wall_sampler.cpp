@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <set>
+#include <sstream>
 
 #include <fmt/core.h>
 
@@ -43,10 +44,17 @@ std::vector<WallObservation> WallSampler::observe(const std::vector<WallTarget>&
   std::set<ProcessKey> processes;
   for (const WallTarget& target : targets) {
     const std::pair key{target.tid, target.start_ticks};
-    Memory& memory = present[key] = std::move(threads_[key]);
+    auto& [memory, queued_ns] = present[key] = std::move(threads_[key]);
     processes.emplace(target.pid, target.process_start_ns);
-    if (observe_thread(target, memory)) {
-      observations.push_back(memory.observation);
+    const std::string progress = read_thread_file(target, "schedstat");
+    if (observe_thread(target, progress, memory)) {
+      std::int64_t running_ns = 0;
+      std::int64_t total_ns = 0;
+      std::istringstream(progress) >> running_ns >> total_ns;
+      // The first thread may be older than the recording.
+      const std::int64_t earlier_ns = queued_ns.value_or(target.tid == target.pid ? total_ns : 0);
+      queued_ns = std::max(total_ns, earlier_ns);
+      observations.emplace_back(memory.observation).queued_ns = *queued_ns - earlier_ns;
     }
   }
   threads_ = std::move(present);
@@ -54,7 +62,7 @@ std::vector<WallObservation> WallSampler::observe(const std::vector<WallTarget>&
   return observations;
 }
 
-bool WallSampler::observe_thread(const WallTarget& target, Memory& memory) {
+bool WallSampler::observe_thread(const WallTarget& target, std::string progress, Memory& memory) {
   // A thread that wakes while its stack is being read is looked at again.
   constexpr int max_attempts = 3;
   for (int attempt = 0; attempt < max_attempts; ++attempt) {
@@ -72,7 +80,7 @@ bool WallSampler::observe_thread(const WallTarget& target, Memory& memory) {
       memory = {.observation = observation};
       return true;
     }
-    const std::string progress = read_thread_file(target, "schedstat");
+    progress = attempt == 0 ? progress : read_thread_file(target, "schedstat");
     if (!progress.empty() && progress == memory.progress && system_call == memory.system_call) {
       memory.observation.time = time;
       return true;
@@ -98,6 +106,12 @@ bool WallSampler::describe_blocked(const std::string& system_call, WallObservati
       return false;
     }
     note_refusal(target, observation);
+    return true;
+  }
+  // A wait for one of the runtime's own locks is a cost of what the thread was doing, and no wait of the
+  // program's.
+  if (bool is_busy = false;
+      read_remote_memory(target.tid, target.busy_address, &is_busy, sizeof is_busy) && is_busy) {
     return true;
   }
   std::unique_ptr<RemoteUnwinder>& unwinder = unwinders_[{target.pid, target.process_start_ns}];

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,14 @@ struct WallTarget {
   std::int32_t tid = 0;
   std::int64_t process_start_ns = 0;
   std::uint64_t labels_address = 0;
+  std::uint64_t busy_address = 0;
 };
 
 struct WallObservation {
   WallTarget target;
   std::int64_t time = 0;
   bool paused = false;
+  std::int64_t queued_ns = 0;  // Spent waiting for a processor since the last look.
   // Empty while the thread runs or is ready to. Otherwise lock, condition, io, sleep or other, and the rest
   // is set.
   std::string_view reason;
@@ -48,14 +51,18 @@ class WallSampler {
     std::string system_call;
     WallObservation observation;
   };
+  struct Known {
+    Memory memory;
+    std::optional<std::int64_t> queued_ns;
+  };
   using ProcessKey = std::pair<std::int32_t, std::int64_t>;
 
-  bool observe_thread(const WallTarget& target, Memory& memory);
+  bool observe_thread(const WallTarget& target, std::string progress, Memory& memory);
   bool describe_blocked(const std::string& system_call, WallObservation& observation);
   void note_refusal(const WallTarget& target, WallObservation& observation);
 
   Catalog& catalog_;
-  std::map<std::pair<std::int32_t, std::uint64_t>, Memory> threads_;
+  std::map<std::pair<std::int32_t, std::uint64_t>, Known> threads_;
   std::map<ProcessKey, std::unique_ptr<RemoteUnwinder>> unwinders_;
   std::string unreadable_;
 };

@@ -1,3 +1,4 @@
+import { shareOfTask } from "#page/data/task_work.js";
 /** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { Metric, Model, Source, Stacks } from "#page/data/model.js" */
 /** @import { Range, State } from "#page/state.js" */
@@ -21,10 +22,10 @@ const stepsOfADoubling = 32;
 const lowestDoubling = 16;
 const partsOfASample = 16;
 
-/** @typedef {Pick<State, "labels" | "focus" | "ignore" | "own" | "range" | "thread">} Filter */
+/** @typedef {Pick<State, "labels" | "focus" | "ignore" | "own" | "range" | "thread" | "task">} Filter */
 
 /** @type {Filter} */
-export const noFilter = { labels: [], focus: [], ignore: [], own: "", range: null, thread: "" };
+export const noFilter = { labels: [], focus: [], ignore: [], own: "", range: null, thread: "", task: "" };
 
 /** @type {(model: Model, labels: State["labels"]) => Uint8Array} */
 export function passingLabelSets(model, labels) {
@@ -71,10 +72,10 @@ export function countedIntervals({ profile, column }, range) {
 }
 
 /**
- * How much of a row lies in the range, from 0 to 1.
- * @type {(source: Source, filter: Filter) => (row: number) => number}
+ * How much of a row lies in the range, from 0 to 1. A task's range holds only what is its own.
+ * @type {(model: Model, source: Source, filter: Filter) => (row: number) => number}
  */
-function shareInRange(source, { range, thread }) {
+function shareInRange(model, source, { range, thread, task }) {
   const { interval, begin, duration, thread: threads } = source.profile.rows;
   if (interval) {
     const counted = countedIntervals(source, range);
@@ -82,6 +83,9 @@ function shareInRange(source, { range, thread }) {
   }
   if (!range || !begin || !duration || !threads) {
     return () => 1;
+  }
+  if (task) {
+    return shareOfTask(model, source, { task });
   }
   const onlyThread = thread === "" ? -1 : Number(thread);
   return (row) => {
@@ -98,7 +102,7 @@ function shareInRange(source, { range, thread }) {
  * @param {(row: number) => number} share
  * @returns {Selection}
  */
-export function selectFrom(model, source, filter, share = shareInRange(source, filter)) {
+export function selectFrom(model, source, filter, share = shareInRange(model, source, filter)) {
   const { rows } = source.profile;
   const values = rows.values[source.column];
   const labelsPass = passingLabelSets(model, filter.labels);
@@ -110,7 +114,7 @@ export function selectFrom(model, source, filter, share = shareInRange(source, f
   const whole = { value: 0, variance: 0, samples: 0 };
   let count = 0;
   let total = 0;
-  let isExact = !source.profile.types[source.column].isHeap;
+  let isExact = source.profile.types[source.column].hasExactTotal;
   for (let row = 0; row < values.length; row++) {
     const part = share(row);
     const value = Math.round(values[row] * part);

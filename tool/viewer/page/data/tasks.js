@@ -8,6 +8,7 @@ import {
 } from "#page/data/coverage.js";
 import { distributionOf } from "#page/data/distribution.js";
 import { passingLabelSets } from "#page/data/selection.js";
+import { instanceInRun } from "#page/data/task_work.js";
 /** @import { Metered } from "#page/data/coverage.js" */
 /** @import { Model } from "#page/data/model.js" */
 /** @import { Column, Lane, Task, TaskInstance } from "#page/data/types.js" */
@@ -88,7 +89,8 @@ function summarize(model, name, items) {
     slowest: [...candidates]
       .sort((a, b) => wallOf(b) - wallOf(a))
       .slice(0, slowestKept)
-      .map(instanceOf),
+      .map(instanceOf)
+      .map((instance) => ({ ...instanceInRun(model, instance.start_ns), ...instance })),
     sampled: items.filter((_, i) => i % step === 0).map(instanceOf),
   };
 }

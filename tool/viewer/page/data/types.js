@@ -9,7 +9,7 @@
  * @property {string} unit Time is in nanoseconds, and memory in bytes.
  * @property {string} title
  * @property {"flow" | "level" | "peak"} kind Whether intervals add up, or the last or the highest counts.
- * @property {boolean} isHeap Its total is an estimate too, where that of time is exact.
+ * @property {boolean} hasExactTotal As time has. That of the heap, or of waits for locks, is an estimate.
  * @property {string} graph The unfiltered call graph as SVG, if a saved report has it.
  * @property {string} ownGraph The same without library frames.
  */
@@ -43,7 +43,8 @@
  * @property {Column} end
  * @property {Column} name
  * @property {Column} [count] How many were merged into each.
- * @property {Column} [task] For tasks and their segments.
+ * @property {Column} [task] For tasks, their segments, and the releases that they waited for.
+ * @property {Column} [parent] Of a segment's task, or that task itself.
  * @property {Column} [labels]
  * @property {Column} [cpu]
  * @property {Column} [bytes]
@@ -52,7 +53,7 @@
 
 /**
  * @typedef {object} Track
- * @property {"slices" | "segments" | "state" | "log" | "running" | "waits" | "tasks"} kind
+ * @property {"slices" | "segments" | "state" | "log" | "running" | "waits" | "tasks" | "releases"} kind
  * @property {string} name
  * @property {Lane[]} lanes
  */
@@ -72,13 +73,15 @@
 /** @typedef {{origin: number, duration: number, slices: number, processes: Process[]}} Timeline */
 
 /**
- * These four are as in run.json.
+ * These five are as in run.json.
+ * @typedef {Record<string, number>} TimeSplit
  * @typedef {{total: number, p50: number, p99: number, max: number,
  *   histogram: {upper: number, count: number}[]}} Distribution
  * @typedef {{start_ns: number, wall_ns: number, cpu_ns: number, allocated_bytes: number, pid: number,
- *   labels: Record<string, string>}} TaskInstance
+ *   labels: Record<string, string>, time?: TimeSplit, explanation?: string}} TaskInstance
  * @typedef {{name: string, count: number, cpu_ns: Distribution, wall_ns: Distribution,
- *   iterations?: number, allocated_bytes: Distribution, slowest: TaskInstance[], sampled: TaskInstance[]}} Task
+ *   iterations?: number, time?: TimeSplit,
+ *   allocated_bytes: Distribution, slowest: TaskInstance[], sampled: TaskInstance[]}} Task
  * @typedef {object} Run
  * @property {string[]} modes
  * @property {string} working_directory

@@ -1,37 +1,12 @@
+import { findTask } from "#page/data/task_work.js";
 import { formatBytes, formatCount, formatDuration, formatMoment } from "#page/format.js";
 import { itemAt, lowerBound } from "#page/timeline/lanes.js";
 import { formatCounter } from "#page/timeline/painter.js";
 /** @import { Model } from "#page/data/model.js" */
 /** @import { Item } from "#page/data/tasks.js" */
-/** @import { Lane } from "#page/data/types.js" */
 /** @import { State } from "#page/state.js" */
 /** @import { Layout, Row } from "#page/timeline/layout.js" */
 /** @import { Tip } from "#page/widgets/tooltip.js" */
-
-/** @type {(model: Model, find: (lane: Lane) => number) => Item | undefined} */
-function findTask(model, find) {
-  for (const lane of model.taskLanes) {
-    const item = find(lane);
-    if (item >= 0) {
-      return { lane, item };
-    }
-  }
-  return undefined;
-}
-
-/**
- * A task is known by when it began, which run.json and the trace agree on.
- * @type {(model: Model, state: State) => Item | undefined}
- */
-export function selectedTask(model, { task }) {
-  // After a hundred days of uptime, the clock's nanoseconds no longer fit in a number exactly.
-  const slack = Math.floor(2 * Number.EPSILON * (model.data.timeline?.origin ?? 0));
-  const time = task === "" ? NaN : Number(task);
-  return findTask(model, ({ begin }) => {
-    const item = lowerBound(begin, time - slack);
-    return begin[item] <= time + slack ? item : -1;
-  });
-}
 
 /** @type {(model: Model, kind: Row["kind"], title: string, item: Item) => Tip} */
 export function describeItem(model, kind, title, { lane, item }) {
@@ -39,7 +14,12 @@ export function describeItem(model, kind, title, { lane, item }) {
   const duration = lane.end[item] - lane.begin[item];
   const count = lane.count?.[item] ?? 1;
   /** @type {Tip["rows"]} */
-  const rows = [[kind === "log" ? "At" : "Start", formatMoment(lane.begin[item], (duration || 1e5) / 100)]];
+  const rows = [
+    [
+      kind === "log" || kind === "releases" ? "At" : "Start",
+      formatMoment(lane.begin[item], (duration || 1e5) / 100),
+    ],
+  ];
   if (duration > 0) {
     rows.unshift([kind === "samples" ? "Sampled for" : "Duration", formatDuration(duration)]);
   }
@@ -93,14 +73,20 @@ export function inspect(model, { groups }, { time, y, slack }) {
     const id = lane.task?.[item];
     const task = id === undefined ? undefined : findTask(model, (other) => other.task?.indexOf(id) ?? -1);
     if (task) {
-      return { tip, selection: { task: String(task.lane.begin[task.item]) } };
+      return { tip, selection: { task: String(task.lane.begin[task.item]), range: null, thread: "" } };
     }
     /** @type {Partial<State>} */
     const selection = {
       range: [lane.begin[item], lane.end[item]],
       thread: String(thread?.index ?? ""),
+      task: "",
       zoom: [],
     };
+    // A wait has no CPU samples, and its stack is in the wall time.
+    const wall = kind === "waits" && model.metrics.find(({ type, timed }) => type === "wall" && timed);
+    if (wall) {
+      selection.type = wall.id;
+    }
     return { tip, selection: lane.end[item] > lane.begin[item] ? selection : undefined };
   }
   return undefined;

@@ -1,5 +1,5 @@
 /** @import { Stacks } from "#page/data/model.js" */
-/** @import { Column, Lane, Rows, Thread } from "#page/data/types.js" */
+/** @import { Lane, Rows, Thread } from "#page/data/types.js" */
 
 /** @typedef {{begin: number[], end: number[], name: number[]}} GrowingLane */
 
@@ -12,7 +12,7 @@ const toColumns = ({ begin, end, name }) => ({
 
 /**
  * The first position from `low` on whose value is at least `value`.
- * @param {Column} column
+ * @param {ArrayLike<number>} column
  * @param {number} value
  */
 export function lowerBound(column, value, low = 0) {

@@ -1,7 +1,7 @@
 import { passingLabelSets, selectFrom } from "#page/data/selection.js";
+import { selectedTask, workForTask } from "#page/data/task_work.js";
 import { taskLabels } from "#page/data/tasks.js";
 import { counted } from "#page/format.js";
-import { selectedTask } from "#page/timeline/inspect.js";
 import { coveredUntil, lifeLanes, sampleLanes } from "#page/timeline/lanes.js";
 /** @import { BareContext } from "#page/context.js" */
 /** @import { Counter, Lane, Process, Thread, Track } from "#page/data/types.js" */
@@ -82,9 +82,9 @@ function samplesByThread({ model, state }) {
  * @param {Group} group
  * @param {Thread} thread
  * @param {number[]} samples
- * @param {number} mostLanes
+ * @param {{mostLanes: number, isReleaser: boolean}} options
  */
-function addThreadRows({ model, state }, group, thread, samples, mostLanes) {
+function addThreadRows({ model, state }, group, thread, samples, { mostLanes, isReleaser }) {
   const tracksOf = (/** @type {Track["kind"]} */ kind) =>
     thread.tracks.filter((track) => track.kind === kind);
   const [waits] = tracksOf("waits");
@@ -98,6 +98,9 @@ function addThreadRows({ model, state }, group, thread, samples, mostLanes) {
 
   for (const { kind, name, lanes } of [...tracksOf("segments"), ...tracksOf("state"), ...tracksOf("log")]) {
     addRow(group, { kind, title: name, lane: lanes[0], thread, height: kind === "log" ? 14 : laneHeight });
+  }
+  for (const { kind, lanes } of isReleaser ? tracksOf("releases") : []) {
+    addRow(group, { kind, title: "releases", lane: lanes[0], thread, height: 14 });
   }
   const slices = tracksOf("slices")[0]?.lanes ?? [];
   slices.slice(0, mostLanes).forEach((lane, depth) => {
@@ -131,8 +134,12 @@ function addThreadRows({ model, state }, group, thread, samples, mostLanes) {
 export function layOut(context, expanded) {
   const { model, state } = context;
   const shown = new Set(model.threadsWith(state.labels));
+  const { work, releasers } = workForTask(model, state);
+  const isInvolved = (/** @type {Thread} */ { index }) => work.has(index) || releasers.has(index);
   const isMinor = (/** @type {Thread} */ thread) =>
-    shown.size > crowdedThreads && didLittle(thread, model.data.timeline?.duration ?? 0);
+    !isInvolved(thread) &&
+    shown.size > crowdedThreads &&
+    didLittle(thread, model.data.timeline?.duration ?? 0);
   const usualLanes = [...shown].filter((thread) => !isMinor(thread)).length > crowdedThreads ? 1 : 5;
   const samples = samplesByThread(context);
   /** @type {Group[]} */
@@ -151,18 +158,25 @@ export function layOut(context, expanded) {
   /** @param {Thread} thread */
   const addThread = (thread) =>
     addGroup("thread", `t${thread.index}`, thread.name, String(thread.tid), (group) => {
-      const lanes = expanded.has(group.id) ? Infinity : usualLanes;
-      addThreadRows(context, group, thread, samples.get(thread.index) ?? [], lanes);
+      addThreadRows(context, group, thread, samples.get(thread.index) ?? [], {
+        mostLanes: expanded.has(group.id) ? Infinity : usualLanes,
+        isReleaser: releasers.has(thread.index),
+      });
     });
 
   /** @param {Process} process */
   const addProcess = ({ pid, name, counters, tracks, threads }) => {
     addGroup("process", `p${pid}`, name, `pid ${pid}`, () => {});
-    counters.forEach((counter, i) => {
-      addGroup("counter", `c${pid}.${i}`, counter.name, "", (group) => {
-        addRow(group, { kind: "counter", title: "", counter, height: 26 });
+    // An open task and its threads come first, to be in view together.
+    const addCounters = () =>
+      counters.forEach((counter, i) => {
+        addGroup("counter", `c${pid}.${i}`, counter.name, "", (group) => {
+          addRow(group, { kind: "counter", title: "", counter, height: 26 });
+        });
       });
-    });
+    if (work.size === 0) {
+      addCounters();
+    }
     for (const { lanes } of tracks) {
       addGroup("tasks", `k${pid}`, "Tasks", "", (group) => {
         const selected = selectedTask(model, state)?.lane;
@@ -177,7 +191,10 @@ export function layOut(context, expanded) {
     const minor = new Set(
       threads.filter((thread) => shown.has(thread) && thread.tid !== pid && isMinor(thread)),
     );
-    threads.filter((thread) => shown.has(thread) && !minor.has(thread)).forEach(addThread);
+    threads
+      .filter((thread) => shown.has(thread) && !minor.has(thread))
+      .sort((a, b) => Number(isInvolved(b)) - Number(isInvolved(a)))
+      .forEach(addThread);
     if (minor.size > 0) {
       addGroup("threads", `m${pid}`, counted(minor.size, "brief thread"), "", (group) => {
         group.canExpand = true;
@@ -189,8 +206,14 @@ export function layOut(context, expanded) {
     if (expanded.has(`m${pid}`)) {
       minor.forEach(addThread);
     }
+    if (work.size > 0) {
+      addCounters();
+    }
   };
-  model.processes.filter(({ threads }) => threads.some((thread) => shown.has(thread))).forEach(addProcess);
+  model.processes
+    .filter(({ threads }) => threads.some((thread) => shown.has(thread)))
+    .sort((a, b) => Number(b.threads.some(isInvolved)) - Number(a.threads.some(isInvolved)))
+    .forEach(addProcess);
 
   const taskFilters = taskLabels(model, state);
   return {

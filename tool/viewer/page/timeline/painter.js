@@ -11,11 +11,16 @@ import { Strip } from "#page/timeline/strip.js";
  * @typedef {{name: number, left: number, right: number, color: string, isMany: boolean}} Caption
  */
 
+/** @typedef {{begin: number, end: number, y: number, thread: Row["thread"]}} Segment */
+
 export const rulerHeight = 26;
 export const waitKinds = ["lock", "condition", "io", "sleep", "other"];
 const sliceColors = Array.from({ length: 8 }, (_, i) => `slice-${i}`);
 const narrowestCaption = 30;
 const mostArrows = 40;
+
+/** @param {Row} row */
+const showsMoments = ({ kind }) => kind === "log" || kind === "releases";
 
 /** @type {WeakMap<Counter, Range>} */
 const counterRanges = new WeakMap();
@@ -147,10 +152,10 @@ export class Painter {
   }
 
   /** @type {(row: Row, lane: Lane, i: number) => string} */
-  #itemColor({ kind }, lane, i) {
+  #itemColor(row, lane, i) {
     const { matches, model } = this.context;
     const name = lane.name[i];
-    if (kind === "waits") {
+    if (row.kind === "waits") {
       return `wait-${waitKinds.includes(model.strings[name]) ? model.strings[name] : "other"}`;
     }
     const isFilteredOut = lane.labels && this.layout.passes?.[lane.labels[i]] === 0;
@@ -158,7 +163,7 @@ export class Painter {
     if (isFilteredOut || isOtherTask || (matches && !matches(name))) {
       return "faded";
     }
-    if (kind === "log") {
+    if (showsMoments(row)) {
       return "accent";
     }
     return sliceColors[(model.laneNameRanks.get(name) ?? name) % sliceColors.length];
@@ -167,7 +172,7 @@ export class Painter {
   /** @type {(row: Row, lane: Lane) => void} */
   #paintLane(row, lane) {
     const { begin, end } = lane;
-    const leastWidth = row.kind === "log" ? 2 : 1;
+    const leastWidth = showsMoments(row) ? 2 : 1;
     /** @type {Caption[]} */
     const captions = [];
     this.#strip.start(Math.max(1, this.#width));
@@ -178,7 +183,7 @@ export class Painter {
       right = Math.max(left + leastWidth, Math.floor(Math.min(this.#width + 1, this.x(end[i]))));
       const color = this.#itemColor(row, lane, i);
       this.#strip.fill(this.color(color), left, right - left > 3 ? right - 1 : right);
-      const limit = row.kind === "log" ? Math.min(this.#width, this.x(begin[i + 1] ?? Infinity)) : right;
+      const limit = showsMoments(row) ? Math.min(this.#width, this.x(begin[i + 1] ?? Infinity)) : right;
       const isMany = row.kind === "slices" && (limit - left < narrowestCaption || (lane.count?.[i] ?? 1) > 1);
       const last = captions.at(-1);
       if (isMany && last?.isMany && last.name === lane.name[i] && left - last.right <= 1) {
@@ -202,13 +207,13 @@ export class Painter {
     const prefix = isMany ? "many × " : "";
     const whole =
       prefix +
-      fitName(this.context.model.strings[name], row.kind === "log" ? Infinity : width / 6.5 - prefix.length);
+      fitName(this.context.model.strings[name], showsMoments(row) ? Infinity : width / 6.5 - prefix.length);
     let text = shorten(whole, Math.ceil(width / 4));
     const needed = this.pen.measureText(text).width;
     if (needed > width - 9) {
       text = shorten(whole, Math.floor((text.length * (width - 9)) / needed) - 2);
     }
-    this.pen.fillStyle = this.color(color === "faded" || row.kind === "log" ? "muted" : "frame-text");
+    this.pen.fillStyle = this.color(color === "faded" || showsMoments(row) ? "muted" : "frame-text");
     this.pen.fillText(text, left + 5, row.top + row.height / 2, width - 7);
   }
 
@@ -273,12 +278,12 @@ export class Painter {
 
   /** Joins the segments of the selected task, or of all tasks when few are in view. */
   #paintArrows() {
-    /** @type {Map<number, {begin: number, end: number, y: number}[]>} */
+    /** @type {Map<number, Segment[]>} */
     const tasks = new Map();
     const rows = this.layout.groups.flatMap((group) => group.rows.filter((row) => row.kind === "segments"));
     const span = this.#width / this.#scale;
     let looked = 0;
-    for (const { lane, top, height } of rows) {
+    for (const { lane, top, height, thread } of rows) {
       if (!lane?.task) {
         continue;
       }
@@ -291,7 +296,7 @@ export class Painter {
       for (let i = first; i < last; i++) {
         if ((this.#task < 0 || lane.task[i] === this.#task) && (lane.count?.[i] ?? 1) === 1) {
           const segments = tasks.get(lane.task[i]) ?? [];
-          segments.push({ begin: lane.begin[i], end: lane.end[i], y: top + height / 2 });
+          segments.push({ begin: lane.begin[i], end: lane.end[i], y: top + height / 2, thread });
           tasks.set(lane.task[i], segments);
         }
       }
@@ -305,6 +310,31 @@ export class Painter {
         this.#arrow(this.x(from.end <= to.begin ? from.end : from.begin), from.y, this.x(to.begin), to.y);
       });
     }
+    this.#paintReleases(tasks.get(this.#task) ?? []);
+  }
+
+  /**
+   * From each thread that let the selected task go on, to the stretch of it that was waiting.
+   * @param {Segment[]} segments By when they begin.
+   */
+  #paintReleases(segments) {
+    this.pen.strokeStyle = this.pen.fillStyle = this.color("accent");
+    let count = 0;
+    for (const { kind, lane, top, height, thread } of this.layout.groups.flatMap((group) => group.rows)) {
+      for (let i = 0; kind === "releases" && lane && i < lane.begin.length && count < mostArrows; i++) {
+        const time = lane.begin[i];
+        const waiter =
+          lane.task?.[i] === this.#task &&
+          segments.findLast(
+            (segment) => segment.begin <= time && time <= segment.end && segment.thread !== thread,
+          );
+        if (waiter) {
+          this.#arrow(this.x(time), top + height / 2, this.x(time), waiter.y);
+          count++;
+        }
+      }
+    }
+    this.canvas.dataset.releaseArrows = String(count);
   }
 
   /** @type {(x1: number, y1: number, x2: number, y2: number) => void} */

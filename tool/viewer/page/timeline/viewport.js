@@ -1,6 +1,7 @@
+import { selectedTask } from "#page/data/task_work.js";
 import { clamp, drag, html } from "#page/dom.js";
 import { go, remember } from "#page/state.js";
-import { inspect, selectedTask } from "#page/timeline/inspect.js";
+import { inspect } from "#page/timeline/inspect.js";
 import { Painter, rulerHeight } from "#page/timeline/painter.js";
 import { hideTip, showTip } from "#page/widgets/tooltip.js";
 /** @import { BareContext } from "#page/context.js" */
@@ -98,7 +99,7 @@ export class Viewport {
     };
     if (event.target === this.element) {
       Object.assign(actions, { arrowleft: actions.a, arrowright: actions.d });
-      actions.enter = () => this.#select({ range: this.window, thread: "", zoom: [] });
+      actions.enter = () => this.#select({ range: this.window, thread: "", task: "", zoom: [] });
     }
     actions[event.key.toLowerCase()]?.();
   }
@@ -172,7 +173,7 @@ export class Viewport {
       };
       drag(start, stretch, (event, moved) => {
         const clicked = this.#inspect(event)?.selection ?? { range: null, thread: "", task: "" };
-        this.#select(moved ? { range: this.range, thread: "", zoom: [] } : clicked);
+        this.#select(moved ? { range: this.range, thread: "", task: "", zoom: [] } : clicked);
       });
     }
   }

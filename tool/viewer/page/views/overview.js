@@ -102,8 +102,9 @@ function slowestTask(context) {
   }
   const { task, instance } = top;
   const detail =
+    instance.explanation ??
     `${formatDuration(instance.wall_ns)}, with ${formatDuration(instance.cpu_ns)} of CPU; ` +
-    `the median is ${formatDuration(task.wall_ns.p50)}`;
+      `the median is ${formatDuration(task.wall_ns.p50)}`;
   const change = showTask(context, instance) ?? { view: "tasks", taskName: task.name };
   return finding("Slowest task", task.name, change, [`${detail}.`, ...selected.caveats].join(" "));
 }
@@ -204,6 +205,7 @@ export function overviewView(context) {
     topFunction("Hottest function", ownCodeIn(context, "cpu"), "of CPU time, with the libraries it calls"),
     topFunction("Biggest allocator", ownCodeIn(context, "alloc_space"), "allocated"),
     topFunction("Largest at the peak", ownCodeIn(context, "peak_space"), "in use at the peak"),
+    topFunction("Held locks that others wanted", ownCodeIn(context, "delay"), "that threads waited"),
     topFunction(
       "Longest lock wait",
       ownCodeIn(context, "wall", [["wait", "lock"]]),

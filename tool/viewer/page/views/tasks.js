@@ -3,11 +3,12 @@ import { selectTasks } from "#page/data/tasks.js";
 import { html } from "#page/dom.js";
 import { formatBytes, formatDuration, formatMoment, shorten } from "#page/format.js";
 import { go } from "#page/state.js";
-import { button, card, cardHint, caveats, emptyState, link } from "#page/widgets/controls.js";
+import { button, card, cardHint, caveats, emptyState, legend, link } from "#page/widgets/controls.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 import { cpuAgainstWall, histogram } from "#page/widgets/task_charts.js";
+import { timeParts, timeSplitBar } from "#page/widgets/time_split.js";
 /** @import { BareContext } from "#page/context.js" */
-/** @import { Task, TaskInstance } from "#page/data/types.js" */
+/** @import { Task, TaskInstance, TimeSplit } from "#page/data/types.js" */
 /** @import { State } from "#page/state.js" */
 /** @import { TableColumn } from "#page/widgets/table.js" */
 /** @import { Tip } from "#page/widgets/tooltip.js" */
@@ -22,11 +23,36 @@ export function showTask({ model }, { start_ns, wall_ns }) {
     return null;
   }
   const begin = start_ns - timeline.origin;
-  return { view: "timeline", task: String(begin), window: [begin - wall_ns / 4, begin + wall_ns * 1.25] };
+  const wall = model.metrics.find(({ type, timed }) => type === "wall" && timed);
+  return {
+    view: "timeline",
+    task: String(begin),
+    window: [begin - wall_ns / 4, begin + wall_ns * 1.25],
+    range: [begin, begin + wall_ns],
+    thread: "",
+    zoom: [],
+    ...(wall && { type: wall.id }),
+  };
 }
 
 /** @param {TaskInstance} instance */
 const ownLabels = ({ labels }) => Object.entries(labels).filter(([key]) => key !== "task");
+
+/**
+ * @template {{time?: TimeSplit}} Row
+ * @param {Row[]} rows
+ * @returns {TableColumn<Row>[]}
+ */
+const splitColumn = (rows) =>
+  rows.some(({ time }) => time)
+    ? [
+        {
+          title: "Where the time went",
+          value: ({ time }) => time?.running_ns ?? 0,
+          show: ({ time }) => time && timeSplitBar(time),
+        },
+      ]
+    : [];
 
 /** @type {(tasks: Task[], chosen: Task, state: State) => HTMLElement} */
 function summaryTable(tasks, chosen, state) {
@@ -43,6 +69,7 @@ function summaryTable(tasks, chosen, state) {
     valueColumn("Wall p99", (task) => task.wall_ns.p99, "nanoseconds"),
     valueColumn("Wall max", (task) => task.wall_ns.max, "nanoseconds"),
     valueColumn("Allocated", (task) => task.allocated_bytes.total, "bytes"),
+    ...splitColumn(tasks),
   ];
   return table({
     name: "Tasks",
@@ -81,7 +108,11 @@ function slowestTable(context, instances) {
             .join(", "),
         ),
     },
+    ...splitColumn(instances),
   ];
+  if (instances.some(({ explanation }) => explanation)) {
+    columns.push({ title: "Why", class: "sentence", value: ({ explanation }) => explanation ?? "" });
+  }
   return table({
     name: "Slowest",
     columns,
@@ -144,6 +175,8 @@ export function tasksView(context) {
             ? "Click one to see it on the timeline"
             : "Add trace mode to see them on a timeline",
         ),
+        task.slowest.some(({ time }) => time) &&
+          legend(timeParts.map(([part, color]) => [`var(--${color})`, part])),
         slowestTable(context, task.slowest),
       ),
     ),

@@ -1,14 +1,16 @@
 import { withSamples } from "#page/context.js";
 import { select } from "#page/data/selection.js";
+import { instanceInRun, selectedTask } from "#page/data/task_work.js";
 import { html } from "#page/dom.js";
 import { formatDuration, formatValue, shorten } from "#page/format.js";
 import { go, redraw } from "#page/state.js";
-import { describeItem, selectedTask } from "#page/timeline/inspect.js";
+import { describeItem } from "#page/timeline/inspect.js";
 import { layOut } from "#page/timeline/layout.js";
 import { formatCounter, rangeOfCounter, waitKinds } from "#page/timeline/painter.js";
 import { Viewport } from "#page/timeline/viewport.js";
 import { plainFlameGraph, resetZoom } from "#page/views/flame.js";
 import { button, legend, link, toolbar } from "#page/widgets/controls.js";
+import { timeSplitBar } from "#page/widgets/time_split.js";
 /** @import { BareContext } from "#page/context.js" */
 /** @import { Group } from "#page/timeline/layout.js" */
 
@@ -64,6 +66,7 @@ function taskBar({ model, state }) {
   }
   const { title, rows } = describeItem(model, "tasks", "", task);
   const [begin, end] = [task.lane.begin[task.item], task.lane.end[task.item]];
+  const known = instanceInRun(model, (model.data.timeline?.origin ?? 0) + begin);
   return html(
     "aside",
     { class: "function-bar", "aria-label": "Selected task" },
@@ -73,8 +76,10 @@ function taskBar({ model, state }) {
       .map(([name, value]) =>
         html("span", { class: "figure" }, `${shorten(name, 30)} `, html("b", {}, shorten(value, 30))),
       ),
+    known?.time && timeSplitBar(known.time),
     html("span", { class: "spacer" }),
     button("Select its range", () => go({ range: [begin, end], thread: "", zoom: [] })),
+    known?.explanation && html("p", { class: "explanation" }, known.explanation),
   );
 }
 
@@ -86,7 +91,10 @@ function rangePanel(context) {
     return null;
   }
   const selection = select(model, metric, state);
-  const heading = `${metric.title} in the selected ${formatDuration(state.range[1] - state.range[0])}: `;
+  const part = state.task
+    ? "of the selected task"
+    : `in the selected ${formatDuration(state.range[1] - state.range[0])}`;
+  const heading = `${metric.title} ${part}: `;
   return html(
     "section",
     { class: "range-panel", "aria-label": "Selected range", "data-value": selection.total },

@@ -18,9 +18,9 @@
 //         use(profile.function_name(line.function), sample.values[column]);
 namespace pprofkit::profile {
 
-// A number on samples that were not taken at the profile's period: the mean bytes or nanoseconds between
-// them, or 1 for blocks that could not have been missed. It is there to tell their error, and no filter
-// removes it.
+// A number on samples that were not taken at the profile's period: the mean bytes, nanoseconds or waits
+// between them, or 1 for blocks that could not have been missed. It is there to tell their error, and no
+// filter removes it.
 inline constexpr std::string_view interval_label = "pprofkit::interval";
 
 struct ValueType {
