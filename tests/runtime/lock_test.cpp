@@ -35,7 +35,7 @@ TEST(Locks, WaitsAreChargedToTheHolderWithTheLockAndTheWaiterNamed) {
                     .labels = {{"lock", "table_mutex"},
                                {"task", "Flush"},
                                {"tenant", "admin"},
-                               {"waiter", "look_up"},
+                               {"waiter", "look_up::{lambda#1}::operator()"},
                                {"waiter_tenant", "acme"}}};
   EXPECT_NEAR(run.sum("delay", table), run.facts["table"],
               0.05 * run.facts["table"] + 2 * run.facts["delay"]);

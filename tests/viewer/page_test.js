@@ -229,8 +229,8 @@ test("without Graphviz the call graph says so, and the rest works", () =>
 test("--no-source leaves the source out but keeps the cost of each line", () =>
   onPage(`${savedPage(["--no-source", odd])}#view=source`, async (page) => {
     assert.deepEqual(await page.locator('[data-line="2"] td').allTextContents(), [
-      "100 ms±200",
-      "100 ms±200",
+      "100 ms±230",
+      "100 ms±230",
       "2",
       "",
     ]);

@@ -53,7 +53,7 @@ function describeRange({ model, state, metric }, [begin, end]) {
   const text = `${formatDuration(end - begin)} from ${formatMoment(begin, (end - begin) / 10)}`;
   return (
     text +
-    (state.task ? ", for the selected task alone" : "") +
+    (state.task ? ", for one task alone" : "") +
     (thread ? ` on ${thread.name}` : "") +
     (applies ? "" : ` (not applied to ${state.view === "compare" ? "a comparison" : "this sample type"})`)
   );

@@ -162,11 +162,15 @@ function select(model, state) {
 /** @type {{key: string, tasks: Metered<Task>} | undefined} */
 let last;
 
-/** @type {(model: Model, state: State) => Metered<Task>} */
+/**
+ * The range of an opened task narrows the samples, but not the list that it was picked from.
+ * @type {(model: Model, state: State) => Metered<Task>}
+ */
 export function selectTasks(model, state) {
-  const key = JSON.stringify([state.labels, state.focus, state.ignore, state.range, state.thread]);
+  const range = state.task ? null : state.range;
+  const key = JSON.stringify([state.labels, state.focus, state.ignore, range, state.thread]);
   if (last?.key !== key) {
-    last = { key, tasks: select(model, state) };
+    last = { key, tasks: select(model, { ...state, range }) };
   }
   return last.tasks;
 }
