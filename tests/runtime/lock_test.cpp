@@ -117,11 +117,11 @@ TEST(TaskTimes, OfThousandsOfPausesStillAddUp) {
   EXPECT_LT(time.queued_ns, time.sleep_ns / 10);
 }
 
-TEST(TaskTimes, AnIoWaitThatNobodyLookedAtIsMarkedAsAnEstimate) {
+TEST(TaskTimes, AnIoWaitThatNobodyLookedAtIsOfUnknownKindAndMarked) {
   const Recorded run({"--mode=lock"}, {subject("waits"), "every_wait"});
   const run::TimeSplit time = split_of(run, "request");
   EXPECT_GE(time.estimated_ns, 150 * ms);
-  EXPECT_EQ(time.estimated_ns, time.io_ns);
+  EXPECT_EQ(time.estimated_ns, time.other_ns);
 }
 
 TEST(TaskTimes, ASlowRequestIsExplainedByTheLockAndItsHolder) {

@@ -94,9 +94,10 @@ void print_top_functions(const fs::path& file, std::ostream& out) {
                   view, all, summary_rows, out);
 
   // A table full of the standard library does not tell its reader which of their own functions to change.
-  const std::vector<Node> own = ranked_functions(make_view(profile, {.hide_stdlib = true}));
+  const View own_view = make_view(profile, {.hide_stdlib = true});
+  const std::vector<Node> own = ranked_functions(own_view);
   if (!own.empty() && flat_missing_from(all, own) > view.total / 2) {
-    print_functions("With the standard library charged to its callers", view, own, own_rows, out);
+    print_functions("With the standard library charged to its callers", own_view, own, own_rows, out);
   }
 }
 

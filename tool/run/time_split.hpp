@@ -38,7 +38,7 @@ inline constexpr std::array time_parts{
     TimePartInfo{&TimeSplit::condition_ns, "condition", "condition_ns", "waiting for a condition"},
     TimePartInfo{&TimeSplit::io_ns, "io", "io_ns", "waiting for I/O"},
     TimePartInfo{&TimeSplit::sleep_ns, "sleep", "sleep_ns", "asleep"},
-    TimePartInfo{&TimeSplit::other_ns, "other", "other_ns", "in other waits"},
+    TimePartInfo{&TimeSplit::other_ns, "other", "other_ns", "in other or unknown waits"},
     TimePartInfo{&TimeSplit::queued_ns, "queued", "queued_ns", "queued or suspended"},
 };
 

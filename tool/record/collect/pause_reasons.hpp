@@ -28,7 +28,7 @@ class PauseReasons {
 
   std::deque<Looks> looks_;
   std::int64_t gap_ns_ = 0;  // Between the last two looks.
-  TimePart last_seen_wait_ = &run::TimeSplit::io_ns;
+  TimePart last_seen_wait_ = &run::TimeSplit::other_ns;
 };
 
 }  // namespace pprofkit::record
