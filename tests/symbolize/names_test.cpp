@@ -18,6 +18,7 @@ TEST(Names, MangledNamesLoseParametersAndTemplateArguments) {
   EXPECT_EQ(readable_name("_Z4nameB5cxx11v"), "name");
   EXPECT_EQ(readable_name("_ZN1AIiED2Ev"), "A::~A");
   EXPECT_EQ(readable_name("_Z1fv.isra.0.cold"), "f");
+  EXPECT_EQ(readable_name("_Z8strangerPZ8strangervE18_Z8strangerv.Frame.actor"), "stranger");
   EXPECT_EQ(readable_name("_ZThn8_N1AIiE1fEv"), "non-virtual thunk to A::f");
 }
 

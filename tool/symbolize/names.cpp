@@ -31,6 +31,13 @@ std::optional<std::string> demangle(std::string_view name, bool name_only) {
   return text ? std::optional<std::string>(text.get()) : std::nullopt;
 }
 
+// Without a suffix such as ".cold". gcc gives a coroutine's body one parameter, whose type's name has a dot.
+std::string_view without_suffix(std::string_view name) {
+  constexpr std::string_view frame = ".Frame";
+  const std::size_t end = name.find_first_of(".@");
+  return name.substr(0, end != npos && name.substr(end).starts_with(frame) ? end + frame.size() : end);
+}
+
 bool looks_like_cpp(std::string_view name) {
   const auto holds = [&](std::string_view part) { return name.find(part) != npos; };
   const bool is_java_or_go = holds(".<") || holds(".(") || holds("]).");
@@ -57,7 +64,7 @@ std::string readable_name(std::string_view name, NameStyle style) {
   if (style == NameStyle::full) {
     return demangle(name, false).value_or(std::string(name));
   }
-  const auto demangled = demangle(name.substr(0, name.find_first_of(".@")), true);
+  const auto demangled = demangle(without_suffix(name), true);
   if (!demangled && !looks_like_cpp(name)) {
     return std::string(name);
   }
