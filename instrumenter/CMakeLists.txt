@@ -10,6 +10,7 @@ endfunction()
 
 pprofkit_embed(probe_header runtime/include/pprofkit/probe.h)
 pprofkit_embed(probe_support templates/probe_support.h)
+pprofkit_embed(coroutine_support templates/coroutine_support.hpp)
 pprofkit_embed(main_wrapper templates/main_wrapper.c.in)
 configure_file(embedded.cpp.in embedded.cpp @ONLY)
 
@@ -53,6 +54,7 @@ find_library(clang_library
 find_library(llvm_library NAMES "LLVM-${PPROFKIT_LLVM_VERSION_MAJOR}" LLVM
   PATHS "${PPROFKIT_LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH NO_CACHE REQUIRED)
 add_executable(pprofkit-parse
+  outline/coroutines.cpp
   outline/heads.cpp
   outline/merge.cpp
   outline/outline.cpp
@@ -63,7 +65,8 @@ add_executable(pprofkit-parse
   parse/find_functions.cpp
   parse/main.cpp)
 # These need no clang, whose headers take long to compile.
-set_source_files_properties(outline/heads.cpp outline/merge.cpp outline/outline.cpp outline/tokens.cpp
+set_source_files_properties(
+  outline/coroutines.cpp outline/heads.cpp outline/merge.cpp outline/outline.cpp outline/tokens.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(pprofkit-parse PRIVATE
   pprofkit_instrumenter pprofkit_llvm_headers "${clang_library}" "${llvm_library}")

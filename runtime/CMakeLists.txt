@@ -14,6 +14,7 @@ set(hook_sources
   src/gperftools/engine.cpp
   src/heap/malloc_hooks.cpp
   src/heap/new_hooks.cpp
+  src/interpose/fiber_hooks.cpp
   src/interpose/memory_lock_hook.cpp
   src/interpose/signal_hooks.cpp
   src/interpose/syscall_hook.cpp
@@ -22,6 +23,10 @@ set(hook_sources
   src/unwind/side_stack.cpp
   src/unwind/unwinder.cpp)
 set(core_sources
+  src/context/coroutines.cpp
+  src/context/fibers.cpp
+  src/context/flow_pool.cpp
+  src/context/flows.cpp
   src/context/hardware_counters.cpp
   src/context/labels.cpp
   src/context/probes.cpp

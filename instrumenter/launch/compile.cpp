@@ -3,6 +3,7 @@
 #include <iostream>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
@@ -76,6 +77,7 @@ class EditedCompilation {
     auto error = error_with(plan_.inserted_probes());
     if (error && !error_with({})) {
       isolate(probes, *error);
+      leave_out_with_coroutines(probes);
       error = error_with(plan_.inserted_probes());
     }
     for (Probe* probe : probes) {
@@ -84,6 +86,22 @@ class EditedCompilation {
       }
     }
     return !error;
+  }
+
+  // A coroutine that is not followed would leave its other probes open on a thread that it has left.
+  static void leave_out_with_coroutines(const std::vector<Probe*>& probes) {
+    for (Probe* coroutine : probes) {
+      if (coroutine->kind != Kind::coroutine || coroutine->rejection.empty()) {
+        continue;
+      }
+      const std::string reason = "it is a coroutine whose suspensions do not compile with a probe: " +
+                                 std::exchange(coroutine->rejection, "");
+      for (Probe* probe : probes) {
+        if (probe->file == coroutine->file && probe->offset == coroutine->offset) {
+          probe->failure = reason;
+        }
+      }
+    }
   }
 
   // The group is known to fail.

@@ -53,6 +53,12 @@ std::vector<Function> merge(std::vector<Definition> outlined, std::vector<Defini
     }
     Function function = known != nullptr ? known->function : definition.function;
     set_names(scopes, function);
+    // Only the outline knows where a coroutine suspends.
+    if (definition.function.is_coroutine()) {
+      function.coroutine = definition.function.coroutine;
+      function.offset = definition.function.offset;
+      function.obstacle.clear();
+    }
     if (definition.brace != 0 && readings[place_of(definition)] > 1) {
       function.obstacle = obstacle::included_twice;
     } else if (!definition.function.obstacle.empty()) {

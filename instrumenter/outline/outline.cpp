@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "outline/coroutines.hpp"
 #include "outline/heads.hpp"
 
 namespace pprofkit::instrument {
@@ -29,6 +30,8 @@ class Outliner {
     std::vector<Head> lambdas;
     std::vector<Head> classes;
     std::vector<Head> nested_functions;
+    std::vector<std::size_t> coroutine_keywords;
+    bool hides_suspension = false;  // If it is a coroutine.
     std::string_view obstacle;
   };
 
@@ -84,7 +87,9 @@ class Outliner {
         contents.nested_functions.push_back(*head);
       } else if (is_cxx_ && tokens_[at].is({"co_await", "co_yield", "co_return"}) &&
                  tokens_[at - 1].text != "operator") {
-        contents.obstacle = obstacle::coroutine;
+        contents.coroutine_keywords.push_back(at);
+      } else if (is_cxx_ && starts_result_of_lambda(tokens_, at)) {
+        contents.hides_suspension = true;
       } else if (tokens_[at].is({"musttail", "__musttail__"})) {
         contents.obstacle = obstacle::tail_call;
       }
@@ -162,6 +167,13 @@ class Outliner {
         .is_const = context.scopes.back().is_lambda || tokens_[after_parameters].text == "const",
         .is_marked = has_word(head.begin, head.body, {"\"pprofkit\""}),
         .is_main = context.scopes.size() == 1 && context.scopes.front().name == "main"};
+    if (!contents.coroutine_keywords.empty()) {
+      const std::string_view unread =
+          read_coroutine(tokens_, head, contents.coroutine_keywords, function.coroutine);
+      if (function.obstacle.empty()) {
+        function.obstacle = contents.hides_suspension ? obstacle::coroutine : unread;
+      }
+    }
     definitions_.push_back({std::move(function), context.scopes, brace.is_from_macro ? 0 : brace.offset});
 
     add_lambdas(contents.lambdas, true, context);

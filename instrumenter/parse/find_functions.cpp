@@ -110,7 +110,7 @@ ParseResult find_functions(const ParseRequest& request) {
     parser.parse(std::make_unique<Finder>(request, parser.files(), result, parsed));
   }
   std::vector<Definition> outlined;
-  if (request.skips_parse || parser.has_errors()) {
+  if (request.skips_parse || request.has_coroutines || parser.has_errors()) {
     ClangRun preprocessor(request, result);
     const Tokens tokens(preprocessor.preprocess());
     result.is_unread = tokens.size() == 0;
@@ -118,7 +118,7 @@ ParseResult find_functions(const ParseRequest& request) {
   }
   result.functions = merge(std::move(outlined), std::move(parsed));
   std::erase_if(result.functions, [&](const Function& function) {
-    return !request.list_all && !is_wanted(function, request.selection);
+    return !request.list_all && !function.is_coroutine() && !is_wanted(function, request.selection);
   });
   return result;
 }

@@ -27,7 +27,8 @@ struct ParseRequest {
   bool is_cxx = false;
   bool skips_parse = false;  // The functions come from an outline alone.
   bool has_marker = false;
-  bool list_all = false;  // Otherwise only main, and what is marked or matches a rule.
+  bool has_coroutines = false;
+  bool list_all = false;  // Otherwise only main, coroutines, and what is marked or matches a rule.
 };
 
 struct ParseResult {

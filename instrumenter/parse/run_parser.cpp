@@ -140,6 +140,7 @@ ParseResult run_parser(const CommandLine& command, const Preprocessed& unit, Par
   request.project_files = unit.vocabulary.files;
   request.has_marker = unit.vocabulary.has_marker;
   request.is_cxx = command.compiles_cxx();
+  request.has_coroutines = request.is_cxx && unit.vocabulary.has_coroutines();
   // Only the compiler that built a module can read it, so clang goes without what is imported.
   for (const auto& [path, file] : unit.files) {
     if (!file.module_lines.empty()) {

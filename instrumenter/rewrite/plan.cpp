@@ -48,6 +48,9 @@ Probe make_probe(const Function& function, const Rule& rule) {
               .line = function.line,
               .offset = function.offset,
               .obstacle = function.obstacle};
+  if (rule.kind == Kind::coroutine) {
+    probe.coroutine = function.coroutine;
+  }
   if (rule.kind == Kind::label) {
     for (const Parameter& parameter : function.parameters) {
       if (!parameter.name.empty()) {
@@ -91,6 +94,10 @@ void plan_function(const Function& function, Plan& plan) {
   // A main that cannot be edited is reached by the wrapper instead.
   if (function.is_main && function.obstacle.empty()) {
     add_probe(function, {.kind = Kind::start}, probes);
+  }
+  // Chosen or not, since it may hold a label or be awaited by one that does.
+  if (function.is_coroutine()) {
+    add_probe(function, {.kind = Kind::coroutine}, probes);
   }
   if (function.is_marked) {
     add_marked_scope(function, plan, probes);
@@ -156,12 +163,13 @@ void name_enumerators(const CommandLine& command, const Preprocessed& unit, Pars
   }
 }
 
-void plan_by_parsing(const CommandLine& command, const Preprocessed& unit, Plan& plan) {
-  ParseRequest request{.selection = plan.selection};
+void plan_by_parsing(const CommandLine& command, const Preprocessed& unit, bool skips_parse, Plan& plan) {
+  ParseRequest request{.selection = plan.selection, .skips_parse = skips_parse};
   ParseResult parsed = parse_as_compiler_would(command, unit, request);
   (parsed.is_unread ? plan.parse_error : plan.syntax_error) = parsed.first_error;
   for (Function& function : parsed.functions) {
     if (!is_compiled(function, unit)) {
+      function.coroutine = {};
       function.obstacle = "a preprocessor condition shows this definition to clang but not to your compiler";
     }
     plan_function(function, plan);
@@ -178,7 +186,8 @@ std::vector<Probe> Plan::inserted_probes() const {
 }
 
 bool may_need_probes(const Vocabulary& vocabulary, const Selection& selection) {
-  return vocabulary.heads.contains("main") || may_hold_chosen_function(vocabulary, selection);
+  return vocabulary.heads.contains("main") || vocabulary.has_coroutines() ||
+         may_hold_chosen_function(vocabulary, selection);
 }
 
 Plan make_plan(const CommandLine& command, const Preprocessed& unit, const Selection& selection) {
@@ -190,10 +199,12 @@ Plan make_plan(const CommandLine& command, const Preprocessed& unit, const Selec
             .vocabulary = unit.vocabulary,
             .parse_error = unit.error};
   const bool has_choice = may_hold_chosen_function(unit.vocabulary, selection);
-  if (const auto main = has_choice ? std::nullopt : find_plain_main(unit)) {
+  if (!has_choice && command.compiles_cxx() && unit.vocabulary.has_coroutines()) {
+    plan_by_parsing(command, unit, true, plan);
+  } else if (const auto main = has_choice ? std::nullopt : find_plain_main(unit)) {
     add_probe(*main, {.kind = Kind::start}, plan.probes);
   } else if (has_choice || unit.vocabulary.heads.contains("main")) {
-    plan_by_parsing(command, unit, plan);
+    plan_by_parsing(command, unit, false, plan);
   }
   return plan;
 }

@@ -32,6 +32,7 @@ struct Probe {
   std::string automatic_pattern;        // That of the automatic rule which chose it, if any.
   Enumerators enumerators;              // If the expression is of an enumeration.
   std::vector<std::string> parameters;  // Only of a label.
+  Coroutine coroutine;                  // Only of that kind.
   std::string obstacle;                 // Found before compiling.
   std::string rejection;                // The compiler's error about this very probe.
   std::string failure;                  // Whatever else kept it out of the object.
@@ -54,7 +55,7 @@ struct Plan {
   std::vector<Probe> inserted_probes() const;
 };
 
-// False if the file can have no probe, not even the one in main.
+// False if the file can have no probe, not even the one in main or a coroutine's.
 bool may_need_probes(const Vocabulary& vocabulary, const Selection& selection);
 
 Plan make_plan(const CommandLine& command, const Preprocessed& unit, const Selection& selection);

@@ -34,6 +34,32 @@ std::string upper_kind(const Probe& probe) {
   return name;
 }
 
+std::string flow_variable(const Probe& coroutine) {
+  return fmt::format("pprofkit_flow_{}", coroutine.offset);
+}
+
+std::string coroutine_opening(const Probe& probe) {
+  const std::vector<Suspension>& suspensions = probe.coroutine.suspensions;
+  const bool is_generator = !suspensions.empty() && std::ranges::all_of(suspensions, &Suspension::is_yield);
+  return fmt::format("PPROFKIT_COROUTINE_({}, {}, {})", flow_variable(probe), is_generator,
+                     probe.coroutine.result);
+}
+
+// templates/coroutine_support.hpp explains the forms.
+void add_suspension_edits(const Probe& probe, std::vector<Edit>& edits) {
+  const std::string flow = flow_variable(probe);
+  for (const Suspension& suspension : probe.coroutine.suspensions) {
+    if (suspension.keeps_operand) {
+      edits.push_back({suspension.keyword, 0, fmt::format("((void){}.suspend(), ", flow)});
+    } else {
+      edits.push_back({suspension.keyword, 0, suspension.feeds_call ? flow + ".resume(" : ""});
+      edits.push_back({suspension.operand, 0,
+                       fmt::format(" {}.away().{}(", flow, suspension.is_yield ? "pass" : "await")});
+    }
+    edits.push_back({suspension.end, 0, suspension.feeds_call && !suspension.keeps_operand ? "))" : ")"});
+  }
+}
+
 std::string macro_name(const Probe& probe) {
   return probe.kind == Kind::start ? "PPROFKIT_START_PROFILER"
                                    : fmt::format("PPROFKIT_{}_{}", upper_kind(probe), identifier(probe));
@@ -107,7 +133,12 @@ std::string apply_edits(std::string_view text, const std::vector<Edit>& edits) {
 std::map<std::string, std::vector<Edit>> probe_edits(const std::vector<Probe>& probes) {
   std::map<std::string, std::vector<Edit>> edits;
   for (const Probe& probe : probes) {
-    edits[probe.file].push_back({probe.offset, 0, fmt::format(" {} ", macro_name(probe))});
+    const std::string macro = probe.kind == Kind::coroutine ? coroutine_opening(probe) : macro_name(probe);
+    edits[probe.file].push_back({probe.offset, 0, fmt::format(" {} ", macro)});
+  }
+  // After those, since a suspension may stand right at the brace.
+  for (const Probe& probe : probes) {
+    add_suspension_edits(probe, edits[probe.file]);
   }
   return edits;
 }
@@ -116,8 +147,11 @@ std::string probe_definitions(const std::vector<Probe>& probes) {
   std::string code = "#pragma GCC system_header\n#line 1 \"pprofkit-probes.h\"\n";
   code += embedded::probe_header;
   code += embedded::probe_support;
+  if (std::ranges::find(probes, Kind::coroutine, &Probe::kind) != probes.end()) {
+    code += embedded::coroutine_support;
+  }
   for (const Probe& probe : probes) {
-    if (probe.kind != Kind::start) {
+    if (probe.kind != Kind::start && probe.kind != Kind::coroutine) {
       code += definition(probe);
     }
   }

@@ -18,7 +18,7 @@ struct Edit {
 // Edits at one offset keep their order.
 std::string apply_edits(std::string_view text, const std::vector<Edit>& edits);
 
-// By file. Each puts one macro's name on an existing line.
+// By file. They put macros, and the wrappers of a coroutine's suspensions, on existing lines.
 std::map<std::string, std::vector<Edit>> probe_edits(const std::vector<Probe>& probes);
 
 // The header that defines those macros.

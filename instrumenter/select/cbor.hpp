@@ -11,6 +11,8 @@ namespace pprofkit::instrument {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, workload, kind, pattern, key, expression, is_automatic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, roots, workloads, rules)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suspension, keyword, operand, end, is_yield, keeps_operand, feeds_call)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coroutine, result, suspensions)
 
 inline std::string to_cbor(const nlohmann::json& value) {
   std::string bytes;

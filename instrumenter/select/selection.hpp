@@ -11,15 +11,16 @@
 namespace pprofkit::instrument {
 
 // Probes on one function open in this order, so that a task or a slice begins with its labels set.
-enum class Kind : std::uint8_t { start, during, label, task, scope, exclude };
+// No rule has the first two kinds: main gets one, and every coroutine the other.
+enum class Kind : std::uint8_t { start, coroutine, during, label, task, scope, exclude };
 
 inline std::string_view kind_name(Kind kind) {
-  constexpr std::string_view names[] = {"start", "during", "label", "task", "scope", "exclude"};
+  constexpr std::string_view names[] = {"start", "coroutine", "during", "label", "task", "scope", "exclude"};
   return names[static_cast<int>(kind)];
 }
 
 inline std::string_view kind_keyword(Kind kind) {
-  constexpr std::string_view keywords[] = {"", "DURING", "LABEL", "TASKS", "FUNCTIONS", "EXCLUDE"};
+  constexpr std::string_view keywords[] = {"", "", "DURING", "LABEL", "TASKS", "FUNCTIONS", "EXCLUDE"};
   return keywords[static_cast<int>(kind)];
 }
 
@@ -67,13 +68,33 @@ namespace obstacle {
 inline constexpr std::string_view constant = "it is constexpr";
 inline constexpr std::string_view constant_lambda = "it is a lambda in a constexpr function";
 inline constexpr std::string_view immediate = "it is consteval";
-inline constexpr std::string_view coroutine = "it is a coroutine, which may resume on another thread";
+inline constexpr std::string_view coroutine = "it is a coroutine whose suspensions could not all be found";
+inline constexpr std::string_view suspension_in_macro = "it is a coroutine that suspends inside a macro";
 inline constexpr std::string_view naked = "it is naked";
 inline constexpr std::string_view tail_call = "it has a musttail call";
 inline constexpr std::string_view macro = "its body comes from a macro";
 inline constexpr std::string_view included_twice =
     "its file is included more than once, to define several functions from one text";
 }  // namespace obstacle
+
+// A co_await or co_yield expression, by its offsets.
+struct Suspension {
+  std::size_t keyword = 0;
+  std::size_t operand = 0;
+  std::size_t end = 0;
+  bool is_yield = false;
+  bool keeps_operand = false;  // It cannot be a function's argument, and costs nothing to evaluate.
+  bool feeds_call = false;     // Its value goes straight into a call.
+
+  bool operator==(const Suspension&) const = default;
+};
+
+struct Coroutine {
+  std::string result;                   // Its return type, as written. Empty if the function is no coroutine.
+  std::vector<Suspension> suspensions;  // In the order of their keywords.
+
+  bool operator==(const Coroutine&) const = default;
+};
 
 // A function definition in a project file.
 struct Function {
@@ -89,6 +110,9 @@ struct Function {
   bool is_const = false;
   bool is_marked = false;
   bool is_main = false;
+  Coroutine coroutine;
+
+  bool is_coroutine() const { return !coroutine.result.empty(); }
 };
 
 }  // namespace pprofkit::instrument

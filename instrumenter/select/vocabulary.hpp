@@ -19,6 +19,10 @@ struct Vocabulary {
   std::set<std::string> files;
   bool has_marker = false;
 
+  bool has_coroutines() const {
+    return words.contains("co_await") || words.contains("co_yield") || words.contains("co_return");
+  }
+
   bool may_match(std::string_view pattern, const std::vector<std::string>& roots) const;
 };
 

@@ -81,7 +81,9 @@ Report summarize(const std::vector<Plan>& plans, const Workload& workload) {
     }
     for (const Probe& probe : plan.probes) {
       const bool is_named = belongs(probe, workload);
-      if (probe.kind == Kind::start || !(is_named || belongs(probe, workload, true))) {
+      const bool is_unasked =
+          probe.kind == Kind::start || (probe.kind == Kind::coroutine && probe.is_inserted());
+      if (is_unasked || !(is_named || belongs(probe, workload, true))) {
         continue;
       }
       if (probe.is_inserted()) {

@@ -71,6 +71,7 @@ enum class Drop : std::uint8_t {
   gperftools_in_use,
   gperftools_calls_skipped,
   gperftools_without_labels,
+  context_misused,
   count
 };
 

@@ -139,6 +139,9 @@ struct ReleaseRecord {
   std::uint64_t block;
 };
 
+// Added to the site of a slice that goes on with an earlier one, as its fiber or coroutine is resumed.
+inline constexpr SiteId resumed_slice = 1U << 31;
+
 // For slice_begin (argument: the site), slice_end (argument: how many slices stay open).
 struct SliceRecord {
   RecordHeader header;

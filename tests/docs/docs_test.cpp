@@ -43,7 +43,8 @@ TEST(Docs, ApiExamplesCompileAndRecord) {
         const bool is_whole = block.find("int main") != std::string::npos;
         const fs::path source =
             folder.write("example." + language, is_whole ? block : block + "int main() {}\n");
-        output_of({compiler, language == "c" ? "-std=c89" : "-std=c++11", "-Wall", "-Wextra", "-pedantic",
+        const char* standard = block.find("co_await") != std::string::npos ? "-std=c++20" : "-std=c++11";
+        output_of({compiler, language == "c" ? "-std=c89" : standard, "-Wall", "-Wextra", "-pedantic",
                    "-Werror", source, "-I", source_dir() / "runtime" / "include", "-L", library, "-lpprofkit",
                    "-Wl,-rpath," + library},
                   folder.path());

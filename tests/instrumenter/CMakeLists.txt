@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 pprofkit_add_test(instrumenter_test
   SOURCES
     command_test.cpp
+    coroutines_test.cpp
     dialects_test.cpp
     fidelity_test.cpp
     functions_test.cpp

@@ -67,7 +67,7 @@ TEST_P(GccDialect, ItsExtensionsCostNoFunctionItsProbe) {
 }
 
 // As Asio does, the library has its coroutines only for the compilers that it knows.
-TEST_P(GccDialect, ACoroutineThatClangCannotSeeGetsNoProbe) {
+TEST_P(GccDialect, ACoroutineThatClangCannotSeeGetsItsProbe) {
   write("library/job.h", R"(
     #ifndef __clang__
     #include <coroutine>
@@ -91,13 +91,8 @@ TEST_P(GccDialect, ACoroutineThatClangCannotSeeGetsNoProbe) {
     int main() { Server().serve(); Server().start(); })");
   selection = {"--root", "src", "--functions", "net::Server::*", "--functions", "plain"};
   build(cxx() + Words{"-std=c++17", "-fcoroutines", "-Ilibrary", "src/main.cpp"});
-  const auto reasons = skipped();
-  ASSERT_EQ(reasons.size(), 2U);
-  for (const auto& [name, reason] : reasons) {
-    EXPECT_TRUE(name.ends_with("Server::serve") || name.ends_with("Server::start::(lambda)")) << name;
-    EXPECT_TRUE(contains(reason, "coroutine"));
-  }
-  EXPECT_EQ(hits().size(), 3U);
+  EXPECT_TRUE(skipped().empty());
+  EXPECT_EQ(hits().size(), 5U);
   EXPECT_EQ(hits()["plain"], 2);
 }
 

@@ -265,8 +265,7 @@ TEST_P(Functions, ACoroutineLeavesNoScopeOnTheThreadItLeft) {
     })");
   selection = {"--functions", "job_*"};
   build(cxx() + Words{"-std=c++20", "-pthread", "main.cpp"});
-  EXPECT_TRUE(contains(skipped()["job_plain"], "coroutine"));
-  EXPECT_TRUE(contains(skipped()["job_generic"], "coroutine"));
+  EXPECT_EQ(hits(), (Hits{{"job_plain", 1}, {"job_generic", 1}}));
   EXPECT_EQ(label_values("scope"), Texts{});
 }
 

@@ -3,6 +3,7 @@ add_subdirectory(subjects)
 pprofkit_add_test(runtime_test
   SOURCES
     cpu_test.cpp
+    fiber_test.cpp
     gate_test.cpp
     gperftools_test.cpp
     heap_test.cpp

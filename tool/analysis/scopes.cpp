@@ -55,7 +55,8 @@ class ScopeAccounts {
       ScopeTimes& times = rows.emplace_back(std::move(account.times));
       std::vector<std::int64_t>& durations = account.durations;
       times.slices = std::ssize(durations);
-      times.count = std::max(times.count, times.slices);
+      // A call in a coroutine or a fiber has a slice for each stretch that it runs.
+      times.count = times.count != 0 ? times.count : times.slices;
       if (!durations.empty()) {
         const auto p99 = durations.begin() + ((times.slices * 99 + 99) / 100 - 1);
         std::ranges::nth_element(durations, p99);

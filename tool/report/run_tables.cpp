@@ -72,6 +72,9 @@ std::string short_place(const Row& row) {
 }
 
 std::string missing_slices(const analysis::ScopeTimes& scope) {
+  if (scope.slices > scope.count) {
+    return fmt::format("suspends: the times are of {} stretches", format_count(scope.slices));
+  }
   return scope.slices == scope.count
              ? ""
              : fmt::format("{}: only {} timed", scope.throttled ? "throttled" : "incomplete",

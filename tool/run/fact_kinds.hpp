@@ -89,6 +89,10 @@ inline constexpr FactKind fact_kinds[] = {
     {"task_names_merged", "shares", "tasks",
      "tasks counted under the name (other): {count}. Put what varies in a label, not in the name.",
      "task names merged into (other)"},
+    {"context_misused", "shares", "tasks",
+     "labels, tasks or scopes that ended out of order, or on another thread or fiber: {count}. Some work is "
+     "charged to the wrong label or task. To hold one across a co_await, build the twin or use "
+     "pprofkit::Coroutine; across a switch of fiber, use pprofkit::Fiber."},
     {"state_values_merged", "shares", "states",
      "state values merged into (other): {count}.", "state values merged into (other)"},
     {"probe_hits_dropped", "total", "probes", "probe hits not counted: {count}.", "probe hits not counted"},

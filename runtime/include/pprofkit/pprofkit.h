@@ -1,8 +1,8 @@
 /* pprofkit's API for C: profiling, labels, tasks, states and the timeline.
  *
  * Every function may be called from any thread, with or without a profile running. Text is copied, and null
- * reads as "(null)". A begin and its end belong to one thread. With PPROFKIT_DISABLED defined, all of it
- * compiles to nothing and no library is needed. */
+ * reads as "(null)". A begin and its end belong to one thread, fiber or coroutine. With PPROFKIT_DISABLED
+ * defined, all of it compiles to nothing and no library is needed. */
 #ifndef PPROFKIT_PPROFKIT_H
 #define PPROFKIT_PPROFKIT_H
 
@@ -48,6 +48,12 @@ typedef struct pprofkit_context {
 typedef struct pprofkit_adoption {
   uint64_t opaque[36];
 } pprofkit_adoption;
+typedef struct pprofkit_fiber {
+  uint64_t opaque[1];
+} pprofkit_fiber;
+typedef struct pprofkit_coroutine {
+  uint64_t opaque[1];
+} pprofkit_coroutine;
 
 #ifdef PPROFKIT_DISABLED
 #include "detail/disabled.h"
@@ -99,6 +105,20 @@ void pprofkit_context_release(pprofkit_context* context);
 /* Until the end, this thread has the context's labels and task instead of its own. */
 void pprofkit_adoption_begin(pprofkit_adoption* adoption, const pprofkit_context* context);
 void pprofkit_adoption_end(pprofkit_adoption* adoption);
+
+/* For a fiber library that uses neither swapcontext nor Boost.Context. A fiber starts with the labels and
+ * task of its creator. Call pprofkit_switch_to just before each switch, with null for the thread's own stack.
+ */
+void pprofkit_fiber_create(pprofkit_fiber* fiber);
+void pprofkit_switch_to(pprofkit_fiber* fiber);
+void pprofkit_fiber_destroy(pprofkit_fiber* fiber);
+
+/* For a coroutine that the instrumenter has not rewritten. What it begins leaves the thread at each suspend,
+ * and comes to the calling thread at each resume. */
+void pprofkit_coroutine_begin(pprofkit_coroutine* coroutine);
+void pprofkit_coroutine_suspend(pprofkit_coroutine* coroutine);
+void pprofkit_coroutine_resume(pprofkit_coroutine* coroutine);
+void pprofkit_coroutine_end(pprofkit_coroutine* coroutine);
 
 /* A value over time, and a message, on the timeline. */
 void pprofkit_counter(const char* name, double value);

@@ -1,5 +1,5 @@
 // pprofkit's API for C++11 and later. Each class acts from its construction to the end of its block, on the
-// thread that made it; pprofkit.h has the rules that both languages share.
+// thread, fiber or coroutine that made it; pprofkit.h has the rules that both languages share.
 #ifndef PPROFKIT_PPROFKIT_HPP
 #define PPROFKIT_PPROFKIT_HPP
 
@@ -157,6 +157,50 @@ class Adoption : detail::Pinned {
 
  private:
   pprofkit_adoption handle_;
+};
+
+// The context of a fiber whose library uses neither swapcontext nor Boost.Context.
+class Fiber : detail::Pinned {
+ public:
+  Fiber() noexcept : handle_() { pprofkit_fiber_create(&handle_); }
+  ~Fiber() { pprofkit_fiber_destroy(&handle_); }
+
+ private:
+  friend void switch_to(Fiber& fiber) noexcept;
+  pprofkit_fiber handle_;
+};
+
+// Call it just before the library switches to that fiber.
+inline void switch_to(Fiber& fiber) noexcept {
+  pprofkit_switch_to(&fiber.handle_);
+}
+
+// Or to the thread's own stack.
+inline void switch_to(std::nullptr_t) noexcept {
+  pprofkit_switch_to(nullptr);
+}
+
+// The first variable of a coroutine that the instrumenter has not rewritten.
+class Coroutine : detail::Pinned {
+ public:
+  Coroutine() noexcept : handle_() { pprofkit_coroutine_begin(&handle_); }
+  ~Coroutine() { pprofkit_coroutine_end(&handle_); }
+
+ private:
+  friend class Suspension;
+  pprofkit_coroutine handle_;
+};
+
+// Takes a coroutine's context off the thread, for a block that holds a co_await or a co_yield.
+class Suspension : detail::Pinned {
+ public:
+  explicit Suspension(Coroutine& coroutine) noexcept : handle_(&coroutine.handle_) {
+    pprofkit_coroutine_suspend(handle_);
+  }
+  ~Suspension() { pprofkit_coroutine_resume(handle_); }
+
+ private:
+  pprofkit_coroutine* handle_;
 };
 
 template <class Function>

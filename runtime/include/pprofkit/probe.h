@@ -56,6 +56,20 @@ void pprofkit_probe_enter_unsigned(struct pprofkit_guard* guard, struct pprofkit
 
 void pprofkit_probe_leave(struct pprofkit_guard* guard) __attribute__((__nothrow__));
 
+/* A coroutine's context, which leaves the thread at each suspension. `frame` is the coroutine's, or null if
+ * the compiler cannot tell. A generator works for whoever resumes it. `awaited` is null, or the operand: if
+ * that holds the handle of a coroutine that starts next, it starts with this context. Suspending and resuming
+ * do nothing if they are repeated. */
+struct pprofkit_flow {
+  void* record;
+};
+void pprofkit_flow_begin(struct pprofkit_flow* flow, const void* frame, int is_generator)
+    __attribute__((__nothrow__));
+void pprofkit_flow_suspend(struct pprofkit_flow* flow, const void* awaited, unsigned long size)
+    __attribute__((__nothrow__));
+void pprofkit_flow_resume(struct pprofkit_flow* flow) __attribute__((__nothrow__));
+void pprofkit_flow_end(struct pprofkit_flow* flow) __attribute__((__nothrow__));
+
 /* The profiler start that goes into main; the matching stop runs when the process exits. It joins a recorder
  * that is already there, does nothing with PPROFKIT_MODE=off, and otherwise starts a recorder. `workload`
  * ("" for all probes) and `during` (start paused) apply unless PPROFKIT_WORKLOAD is set. Later calls do

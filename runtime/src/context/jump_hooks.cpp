@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "context/fibers.hpp"
 #include "context/labels.hpp"
 #include "context/states.hpp"
 #include "context/tasks.hpp"
@@ -25,7 +26,9 @@ struct JumpMark {
   std::uint64_t age;
   bool was_busy;
   bool was_on_alternate_stack;
+  FlowId flow;
   std::uint64_t task_serial;
+  std::uint32_t slice_base;
   std::uint32_t open_slices;
   std::int32_t open_during;
   shared::LabelSet labels;
@@ -63,6 +66,8 @@ void note_mark(Thread& thread, const void* buffer) {
   mark->was_on_alternate_stack = room_on_alternate_stack(thread, __builtin_frame_address(0)).has_value();
   mark->age = ++context_of(thread).jump_count;
   mark->task_serial = context_of(thread).tasks.last_serial;
+  mark->flow = context_of(thread).flow;
+  mark->slice_base = context_of(thread).slice_base;
   mark->open_slices = context_of(thread).open_slices;
   mark->open_during = context_of(thread).open_during;
   copy_labels(mark->labels, thread.labels);
@@ -95,6 +100,13 @@ void return_to_mark(const void* buffer) {
   if (local.busy.load(relaxed)) {
     abandon_interrupted_call(*thread);
   }
+  // Some libraries enter a new fiber by swapcontext, and leave it by longjmp.
+  const ParkedFiber* left = context_of(*thread).flows.last_parked;
+  if (left != nullptr && context_of(*thread).flows.last_parked_flow == mark->flow) {
+    return_to_fiber(*left);
+  }
+  context_of(*thread).flow = mark->flow;
+  context_of(*thread).slice_base = mark->slice_base;
   end_tasks_after(*thread, mark->task_serial);
   set_open_during(*thread, std::min(mark->open_during, context_of(*thread).open_during));
   restore_labels(*thread, mark->labels);

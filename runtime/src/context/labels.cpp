@@ -14,7 +14,7 @@ struct Context {
 };
 
 struct Adoption {
-  Thread* thread;
+  FlowId flow;
   std::uint64_t task_serial;
   shared::LabelSet earlier;
 };
@@ -23,7 +23,7 @@ inline __attribute__((always_inline)) void push_label(OpenLabel& open, Thread& t
                                                       Text value) {
   // An empty value cannot be stored in a profile, so it hides the key.
   const TextId value_id = value.size != 0 ? intern(value, key) : 0;
-  open = {&thread, {key, exchange_label(thread.labels, key, value_id)}};
+  open = {{key, value_id}, exchange_label(thread.labels, key, value_id), context_of(thread).flow};
   if (context_of(thread).tasks.own != nullptr) {
     describe_own_task(thread, {key, value_id});
   }
@@ -33,7 +33,7 @@ __attribute__((noinline)) void begin_any_label(OpenLabel& open, Text key, Text v
   if (Thread* thread = this_thread()) [[likely]] {
     push_label(open, *thread, intern(key, key_names), value);
   } else {
-    open.thread = nullptr;
+    open.flow = 0;
   }
 }
 
@@ -54,7 +54,7 @@ inline __attribute__((always_inline)) bool begin_usual_label(OpenLabel& open, Te
     }
   }
   append_label(labels, label);
-  open = {thread, {label.key, 0}};
+  open = {label, 0, context_of(*thread).flow};
   return true;
 }
 
@@ -86,8 +86,12 @@ void add_label_if_absent(shared::LabelSet& labels, shared::Label label) {
   }
 }
 
-__attribute__((noinline)) void restore_label(shared::LabelSet& labels, TextId key, TextId value) {
-  exchange_label(labels, key, value);
+__attribute__((noinline)) void restore_label(shared::LabelSet& labels, const OpenLabel& open) {
+  const TextId found = exchange_label(labels, open.label.key, open.earlier);
+  // A later label of this key is still open. Scopes and tasks set the fixed keys too.
+  if (found != open.label.value && found != 0 && open.label.key > task_text) {
+    report_misuse();
+  }
 }
 
 void begin_label(OpenLabel& open, Thread& thread, TextId key, Text value) {
@@ -110,7 +114,7 @@ PPROFKIT_EXPORT void pprofkit_label_begin_int(pprofkit_label* label, const char*
 PPROFKIT_EXPORT void pprofkit_label_end(pprofkit_label* label) {
   auto& open = inside<OpenLabel>(label);
   end_label(open);
-  open.thread = nullptr;
+  open.flow = 0;
 }
 
 PPROFKIT_EXPORT void pprofkit_context_capture(pprofkit_context* handle) {
@@ -141,7 +145,7 @@ PPROFKIT_EXPORT void pprofkit_adoption_begin(pprofkit_adoption* handle, const pp
   auto& adoption = inside<Adoption>(handle);
   const auto& context = inside<Context>(adopted);
   Thread* thread = this_thread();
-  adoption.thread = thread;
+  adoption.flow = thread != nullptr ? context_of(*thread).flow : 0;
   if (thread == nullptr) {
     return;
   }
@@ -159,9 +163,9 @@ PPROFKIT_EXPORT void pprofkit_adoption_begin(pprofkit_adoption* handle, const pp
 
 PPROFKIT_EXPORT void pprofkit_adoption_end(pprofkit_adoption* handle) {
   auto& adoption = inside<Adoption>(handle);
-  Thread* thread = adoption.thread;
-  adoption.thread = nullptr;
-  if (thread != nullptr && thread == local.thread) {
+  Thread* thread = thread_running(adoption.flow);
+  adoption.flow = 0;
+  if (thread != nullptr) {
     end_task_frame(*thread, adoption.task_serial);
     restore_labels(*thread, adoption.earlier);
   }

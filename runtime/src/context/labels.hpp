@@ -75,25 +75,27 @@ void add_label_if_absent(shared::LabelSet& labels, shared::Label label);
 
 // What a pprofkit_label holds.
 struct OpenLabel {
-  Thread* thread;
-  shared::Label earlier;
+  shared::Label label;
+  TextId earlier;
+  FlowId flow;
 };
 
 void begin_label(OpenLabel& open, Thread& thread, TextId key, Text value);
 
-void restore_label(shared::LabelSet& labels, TextId key, TextId value);
+void restore_label(shared::LabelSet& labels, const OpenLabel& open);
 
 inline void end_label(const OpenLabel& open) {
-  if (open.thread != local.thread || open.thread == nullptr) [[unlikely]] {
+  Thread* thread = thread_running(open.flow);
+  if (thread == nullptr) [[unlikely]] {
     return;
   }
-  shared::LabelSet& labels = open.thread->labels;
+  shared::LabelSet& labels = thread->labels;
   const std::uint64_t last = labels.count - 1;
-  if (open.earlier.value == 0 && last >= fixed_label_count && labels.items[last].key == open.earlier.key)
-      [[likely]] {
+  if (open.earlier == 0 && last >= fixed_label_count && labels.items[last].key == open.label.key &&
+      labels.items[last].value == open.label.value) [[likely]] {
     labels.count = last;
   } else {
-    restore_label(labels, open.earlier.key, open.earlier.value);
+    restore_label(labels, open);
   }
 }
 

@@ -17,9 +17,9 @@ enum ProbeState : std::uint8_t { probe_site, probe_name, probe_key, probe_verdic
 
 // What a pprofkit_guard holds.
 struct Guard {
-  Thread* thread;
+  Thread* thread;  // The one that entered. The inserted code tests it for null.
   int kind;
-  shared::Label earlier;
+  OpenLabel label;  // Its flow is set for every kind.
   union {
     OpenSlice slice;
     std::uint64_t task_serial;
@@ -103,7 +103,7 @@ void count_probe_hit(Thread& thread, const pprofkit_probe& probe) {
 // It ends as a scope does, which then puts back the label that it found.
 void enter_main(Guard& guard, Thread& thread, const pprofkit_probe& probe) {
   guard.kind = PPROFKIT_PROBE_SCOPE;
-  guard.earlier.value = thread.labels.items[scope_position].value;
+  guard.label.earlier = thread.labels.items[scope_position].value;
   guard.slice.site = 0;
   // The wrapper cannot see the probe of a main in a shared library.
   if (!wrapper_began_main.load(relaxed)) {
@@ -115,10 +115,8 @@ void enter_label(pprofkit_guard* handle, pprofkit_probe& probe, Text value) {
   auto& guard = inside<Guard>(handle);
   guard.thread = thread_for(probe);
   if (guard.thread != nullptr) {
-    OpenLabel open{};
-    begin_label(open, *guard.thread, load(probe, probe_key), value);
+    begin_label(guard.label, *guard.thread, load(probe, probe_key), value);
     guard.kind = PPROFKIT_PROBE_LABEL;
-    guard.earlier = open.earlier;
     count_probe_hit(*guard.thread, probe);
   }
 }
@@ -138,8 +136,9 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter(pprofkit_guar
     return;
   }
   guard.kind = probe->kind;
+  guard.label.flow = context_of(*thread).flow;
   if (probe->kind == PPROFKIT_PROBE_SCOPE) [[likely]] {
-    guard.earlier.value = std::exchange(thread->labels.items[scope_position].value, load(*probe, probe_name));
+    guard.label.earlier = std::exchange(thread->labels.items[scope_position].value, load(*probe, probe_name));
     begin_slice(guard.slice, *thread, load(*probe, probe_site));
     return;
   }
@@ -184,16 +183,15 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter_unsigned(ppro
 
 PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_leave(pprofkit_guard* handle) {
   const auto& guard = inside<Guard>(handle);
-  Thread* thread = guard.thread;
-  // A fiber may have moved to another thread since.
-  if (thread != local.thread || thread == nullptr) {
+  Thread* thread = guard.thread != nullptr ? thread_running(guard.label.flow) : nullptr;
+  if (thread == nullptr) {
     return;
   }
   if (guard.kind == PPROFKIT_PROBE_SCOPE) [[likely]] {
     end_slice(guard.slice, *thread);
-    thread->labels.items[scope_position].value = guard.earlier.value;
+    thread->labels.items[scope_position].value = guard.label.earlier;
   } else if (guard.kind == PPROFKIT_PROBE_LABEL) {
-    end_label({thread, guard.earlier});
+    end_label(guard.label);
   } else if (guard.kind == PPROFKIT_PROBE_TASK) {
     end_task_frame(*thread, guard.task_serial);
   } else if (context_of(*thread).open_during > 0) {

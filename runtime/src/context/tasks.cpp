@@ -13,7 +13,7 @@ namespace {
 
 // What a pprofkit_task holds.
 struct OpenTask {
-  Thread* thread;
+  FlowId flow;
   Task* task;
   std::uint64_t serial;
   std::uint32_t id;
@@ -159,12 +159,14 @@ void remove_frame(Thread& thread, std::size_t position) {
   if (position == --meter.depth) {
     switch_to_top(thread, context_of(thread).clock.read());
   }
-  if (frame.adopted) {
-    count_adopter(frame.task, -1);
-  } else {
-    frame.task->block_has_ended.store(true, relaxed);
+  end_frame(frame);
+}
+
+bool try_to_hold(Task& task) {
+  std::int32_t holders = task.holders.load(std::memory_order_acquire);
+  while (holders > 0 && !task.holders.compare_exchange_weak(holders, holders + 1)) {
   }
-  let_go(frame.task);
+  return holders > 0;
 }
 
 bool has_room_for_frame(Thread& thread, const Busy& busy) {
@@ -178,8 +180,9 @@ bool has_room_for_frame(Thread& thread, const Busy& busy) {
 void begin_public_task(pprofkit_task* handle, Text name) {
   auto& open = inside<OpenTask>(handle);
   Thread* thread = this_thread();
-  open = {thread, nullptr, thread != nullptr ? begin_task(*thread, intern(name, task_text)) : 0, 0};
+  open = {0, nullptr, thread != nullptr ? begin_task(*thread, intern(name, task_text)) : 0, 0};
   if (open.serial != 0) {
+    open.flow = context_of(*thread).flow;
     open.task = context_of(*thread).tasks.current;
     open.id = open.task->id.load(relaxed);
   }
@@ -221,6 +224,10 @@ void end_task_frame(Thread& thread, std::uint64_t serial) {
   const Busy busy;
   for (std::size_t position = context_of(thread).tasks.depth; position-- > 0 && !busy.nested();) {
     if (context_of(thread).tasks.frames[position].serial == serial) {
+      // What was begun later is still open, and has been charged as a part of this.
+      if (position + 1 != context_of(thread).tasks.depth) {
+        report_misuse();
+      }
       remove_frame(thread, position);
       return;
     }
@@ -233,6 +240,47 @@ void end_tasks_after(Thread& thread, std::uint64_t serial) {
   while (!busy.nested() && meter.depth != 0 && meter.frames[meter.depth - 1].serial > serial) {
     remove_frame(thread, meter.depth - 1);
   }
+}
+
+void follow_top_frame(Thread& thread) {
+  TaskMeter& meter = context_of(thread).tasks;
+  const TaskFrame top = meter.depth != 0 ? meter.frames[meter.depth - 1] : TaskFrame{};
+  if (top.task != meter.current) {
+    switch_to_top(thread, context_of(thread).clock.read());
+  }
+  meter.own = top.adopted ? nullptr : top.task;
+  thread.labels.items[task_position].value = top.task != nullptr ? top.task->name : 0;
+}
+
+void end_frame(const TaskFrame& frame) {
+  if (frame.adopted) {
+    count_adopter(frame.task, -1);
+  } else {
+    frame.task->block_has_ended.store(true, relaxed);
+  }
+  let_go(frame.task);
+}
+
+void end_outermost_frames(Thread& thread, std::size_t count) {
+  for (; count != 0; --count) {
+    remove_frame(thread, 0);
+  }
+}
+
+TaskFrame adopted_frame(Task* held, std::uint64_t serial) {
+  count_adopter(held, 1);
+  return {held, serial, true};
+}
+
+Task* hold_task_if_open(Task* task, std::uint32_t id) {
+  if (task == nullptr || !try_to_hold(*task)) {
+    return nullptr;
+  }
+  if (task->id.load(relaxed) != id) {
+    let_go(task);
+    return nullptr;
+  }
+  return task;
 }
 
 Task* hold_task(Task* task) {
@@ -274,10 +322,7 @@ void report_unfinished_tasks() {
     context_of(thread).meter_mutex.lock();
   }
   for_each_task_in_use([](Task& task) {
-    std::int32_t holders = task.holders.load(std::memory_order_acquire);
-    while (holders > 0 && !task.holders.compare_exchange_weak(holders, holders + 1)) {
-    }
-    if (holders > 0) {
+    if (try_to_hold(task)) {
       report(task);
       if (task.holders.fetch_sub(1, std::memory_order_acq_rel) == 1) {
         Task* parent = task.parent;
@@ -338,7 +383,7 @@ PPROFKIT_EXPORT pprofkit_cost pprofkit_task_cost(const pprofkit_task* handle) {
   if (open.task == nullptr || thread == nullptr || busy.nested() || open.task->id.load(relaxed) != open.id) {
     return {};
   }
-  if (thread != open.thread || open.task->adopters.load() != 0) {
+  if (context_of(*thread).flow != open.flow || open.task->adopters.load() != 0) {
     charge_running_threads(open.task);
   }
   const ThreadClock::Reading now = context_of(*thread).clock.read();
@@ -350,8 +395,8 @@ PPROFKIT_EXPORT pprofkit_cost pprofkit_task_cost(const pprofkit_task* handle) {
 
 PPROFKIT_EXPORT void pprofkit_task_end(pprofkit_task* handle) {
   auto& open = inside<OpenTask>(handle);
-  if (open.task != nullptr && open.thread == local.thread) {
-    end_task_frame(*open.thread, open.serial);
+  if (Thread* thread = open.task != nullptr ? thread_running(open.flow) : nullptr) {
+    end_task_frame(*thread, open.serial);
   }
   open.task = nullptr;
 }

@@ -12,6 +12,16 @@ std::uint64_t adopt_task(Thread& thread, Task* task);
 void end_task_frame(Thread& thread, std::uint64_t serial);
 void end_tasks_after(Thread& thread, std::uint64_t serial);
 
+// For a Busy caller who moves frames between threads, as flows.hpp does. After a change of the frames, the
+// first makes the innermost one the one that is charged. The second ends a frame that no thread has.
+void follow_top_frame(Thread& thread);
+void end_frame(const TaskFrame& frame);
+void end_outermost_frames(Thread& thread, std::size_t count);
+// Takes over the caller's hold on the task.
+TaskFrame adopted_frame(Task* held, std::uint64_t serial);
+// Null if the task that had this id has been reported.
+Task* hold_task_if_open(Task* task, std::uint32_t id);
+
 // All three accept or return null.
 Task* hold_task(Task* task);
 Task* hold_current_task(Thread& thread);

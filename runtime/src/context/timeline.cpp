@@ -12,7 +12,7 @@ namespace {
 
 // What a pprofkit_region holds.
 struct OpenRegion {
-  Thread* thread;
+  FlowId flow;
   OpenSlice slice;
 };
 
@@ -60,9 +60,10 @@ inline __attribute__((always_inline)) SiteId region_site(Text name) {
 
 inline __attribute__((always_inline)) void begin_region(pprofkit_region* handle, Text name) {
   auto& region = inside<OpenRegion>(handle);
-  region.thread = thread_if_recording();
-  if (region.thread != nullptr) {
-    begin_slice(region.slice, *region.thread, region_site(name));
+  region.flow = 0;
+  if (Thread* thread = thread_if_recording()) {
+    region.flow = context_of(*thread).flow;
+    begin_slice(region.slice, *thread, region_site(name));
   }
 }
 
@@ -95,6 +96,25 @@ void add_open_during(shared::Arena& arena, std::int32_t change) {
 }
 
 }  // namespace
+
+void resume_slices(Thread& thread, std::span<const SiteId> sites) {
+  if (sites.empty()) {
+    return;
+  }
+  send_event(current_arena(), thread, false, [&](shared::Arena& arena) {
+    for (const SiteId site : sites) {
+      auto* record = thread.events.begin<shared::SliceRecord>(
+          arena, timeline_priority(arena), shared::RecordType::slice_begin, site | shared::resumed_slice);
+      if (record == nullptr) {
+        return false;
+      }
+      record->ticks = shared::read_ticks(arena.settings.use_cycle_counter);
+      note_open_slice(context_of(thread), site);
+      thread.events.commit();
+    }
+    return true;
+  });
+}
 
 void restart_timeline(shared::Arena& arena, Thread& thread) {
   context_of(thread).open_slices = 0;
@@ -138,10 +158,10 @@ PPROFKIT_EXPORT void pprofkit_region_begin(pprofkit_region* region, const char* 
 
 PPROFKIT_EXPORT void pprofkit_region_end(pprofkit_region* handle) {
   auto& region = inside<OpenRegion>(handle);
-  if (region.thread != nullptr && region.thread == local.thread) {
-    end_slice(region.slice, *region.thread);
+  if (Thread* thread = region.flow != 0 ? thread_running(region.flow) : nullptr) {
+    end_slice(region.slice, *thread);
   }
-  region.thread = nullptr;
+  region.flow = 0;
 }
 
 PPROFKIT_EXPORT void pprofkit_counter_n(const char* name, size_t name_size, double value) {

@@ -13,9 +13,17 @@ inline Priority timeline_priority(const shared::Arena& arena) {
 
 struct OpenSlice {
   std::uint64_t start_ticks;
-  SiteId site;  // 0 if no slice was written.
-  std::uint32_t depth;
+  SiteId site;          // 0 if no slice was written.
+  std::uint32_t depth;  // Within its flow.
 };
+
+// For a Busy caller who has written the slice's beginning. Returns its depth.
+inline std::uint32_t note_open_slice(ThreadContext& context, SiteId site) {
+  if (context.open_slices < ThreadFlows::max_slices) [[likely]] {
+    context.flows.slice_sites[context.open_slices] = site;
+  }
+  return context.open_slices++ - context.slice_base;
+}
 
 // For a Busy caller. Null if this use is not counted.
 inline __attribute__((always_inline)) shared::SiteCell* count_hit(shared::Arena* arena, Thread& thread,
@@ -43,7 +51,8 @@ inline __attribute__((always_inline)) void begin_slice(OpenSlice& slice, Thread&
   }
   if (auto* record = thread.events.begin<shared::SliceRecord>(*arena, timeline_priority(*arena),
                                                               shared::RecordType::slice_begin, site)) {
-    slice = {shared::read_ticks(arena->settings.use_cycle_counter), site, context_of(thread).open_slices++};
+    slice = {shared::read_ticks(arena->settings.use_cycle_counter), site,
+             note_open_slice(context_of(thread), site)};
     record->ticks = slice.start_ticks;
     thread.events.commit();
   }
@@ -72,10 +81,11 @@ inline __attribute__((always_inline)) void end_slice(const OpenSlice& slice, Thr
   }
   const Busy busy;
   shared::Arena* arena = current_arena();
-  if (arena == nullptr || busy.nested() || slice.depth >= context_of(thread).open_slices) {
+  const std::uint32_t depth = context_of(thread).slice_base + slice.depth;
+  if (arena == nullptr || busy.nested() || depth >= context_of(thread).open_slices) {
     return;
   }
-  const std::uint64_t now = close_slices_above(*arena, thread, slice.depth);
+  const std::uint64_t now = close_slices_above(*arena, thread, depth);
   shared::SiteCell* cell =
       arena->settings.throttle ? find_cell(*arena, thread.slot->sites, slice.site) : nullptr;
   if (cell != nullptr && cell->ticks.load(relaxed) != shared::SiteCell::throttled) {
@@ -85,6 +95,9 @@ inline __attribute__((always_inline)) void end_slice(const OpenSlice& slice, Thr
     }
   }
 }
+
+// For a Busy caller. Begins again the slices that a flow had open when it left a thread.
+void resume_slices(Thread& thread, std::span<const SiteId> sites);
 
 // As the thread joins a recording.
 void restart_timeline(shared::Arena& arena, Thread& thread);

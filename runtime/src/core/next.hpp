@@ -30,10 +30,15 @@ class Next {
     return function != nullptr ? function(arguments...) : find_and_call(arguments...);
   }
 
-  // For a library that dlopen has kept out of the global scope.
-  Function* look_in(const char* library_name) {
-    if (void* library = dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD)) {
-      function_.store(reinterpret_cast<Function*>(find_symbol(library, name_)), relaxed);
+  // For a library that dlopen has kept out of the global scope. A function in the `excluded` file does not
+  // count.
+  Function* look_in(const char* library_name, const void* excluded = nullptr) {
+    void* library = dlopen(library_name, RTLD_LAZY | RTLD_NOLOAD);
+    void* found = library != nullptr ? find_symbol(library, name_) : nullptr;
+    if (found != nullptr && (excluded == nullptr || module_of(found) != excluded)) {
+      function_.store(reinterpret_cast<Function*>(found), relaxed);
+    } else if (library != nullptr) {
+      dlclose(library);
     }
     return function_.load(relaxed);
   }

@@ -74,7 +74,7 @@ struct Thread {
   Room<128> cpu;
   Room<32> heap;
   Room<64> unwind;
-  Room<4096> context;
+  Room<4608> context;
 
   // These are written before they are read, so they are not cleared for a new thread.
   Room<5120> jump_marks;

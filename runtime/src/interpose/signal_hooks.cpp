@@ -56,7 +56,6 @@ PPROFKIT_YIELD_BEFORE(int, sighold, (int number), mask_of(number), number)
 PPROFKIT_YIELD_BEFORE(int, sigblock, (unsigned mask), mask, mask)
 PPROFKIT_YIELD_BEFORE(int, sigsetmask, (unsigned mask), mask, mask)
 PPROFKIT_YIELD_BEFORE(int, setcontext, (const ucontext_t* to), mask_of(to->uc_sigmask), to)
-PPROFKIT_YIELD_BEFORE(int, swapcontext, (ucontext_t* from, const ucontext_t* to), mask_of(to->uc_sigmask), from, to)
 
 // An ignored signal cuts no sleep short, but one that reached our handler would.
 PPROFKIT_YIELD_BEFORE(int, kill, (pid_t pid, int number), mask_of(number), pid, number)

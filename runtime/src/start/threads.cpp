@@ -1,5 +1,6 @@
 #include "start/threads.hpp"
 
+#include "context/flow_pool.hpp"
 #include "context/labels.hpp"
 #include "context/states.hpp"
 #include "context/tasks.hpp"
@@ -29,6 +30,7 @@ void end_thread(void* argument) {
   set_open_during(thread, 0);
 
   const Busy busy;
+  close_flows(thread);
   close_meters(thread);
   local.ended = true;
   local.thread = nullptr;
@@ -123,6 +125,7 @@ void begin_thread(Thread& thread) {
   open_side_stack(thread);
   thread.local = &local;
   thread.tid = gettid();
+  context_of(thread).flow = context_of(thread).flows.own = new_flow_id(thread);
   local.next_heap_sample.store(0, relaxed);
   follow_own_mask(&cpu_timer_of(thread));
   add_thread_to_gperftools();

@@ -70,4 +70,24 @@ class CheckedMemory {
   Address readable_pages_[pages_kept] = {};
 };
 
+// For aligned words near an address that is known to be readable, whose own page needs no question.
+class NearbyMemory {
+ public:
+  explicit NearbyMemory(Address known) : known_page_(known / page_size) {}
+
+  bool read_word(Address address, Address& word) {
+    if (address / page_size != known_page_ && !CheckedMemory({}).is_readable(address, sizeof word)) {
+      return false;
+    }
+    known_page_ = address / page_size;
+    word = *reinterpret_cast<const volatile Address*>(address);
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t page_size = 4096;
+
+  Address known_page_;
+};
+
 }  // namespace pprofkit::runtime

@@ -3,6 +3,9 @@
 #include "unwind/rule_cache.hpp"
 #include "unwind/steps.hpp"
 
+// Null unless the program starts with Boost.Context.
+extern "C" __attribute__((weak, visibility("default"))) void make_fcontext();
+
 namespace pprofkit::runtime {
 namespace {
 
@@ -12,6 +15,13 @@ constinit RuleCache rule_cache{};
 
 // What a function that makecontext has started returns to. No call comes before it, and so no CFI.
 Address fiber_return;
+
+// A fiber of Boost's returns into the function that made it, which has no CFI either.
+bool is_boost_fiber_return(const Registers& registers) {
+  constexpr std::size_t function_size = 128;
+  return make_fcontext != nullptr && registers.interrupted == nullptr &&
+         AddressRange{reinterpret_cast<Address>(make_fcontext), function_size}.contains(registers.pc);
+}
 
 std::uint64_t cache_key(const LoadedFile& file, Address address) {
   return file.key + (address - file.bias);
@@ -36,7 +46,7 @@ __attribute__((noinline)) Step step_slowly(Registers& registers, Address address
     return Step::over_signal;
   }
   if (!rule) {
-    if (is_first_frame_of_process(registers)) {
+    if (is_first_frame_of_process(registers) || is_boost_fiber_return(registers)) {
       return Step::outermost;
     }
     return step_by_frame_pointer(registers, memory, files) ? Step::to_caller : Step::lost;

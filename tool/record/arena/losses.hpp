@@ -25,6 +25,7 @@ inline void add_loss(run::Run& run, std::size_t drop, std::int64_t count, std::s
       "gperftools_in_use",
       "gperftools_calls_skipped",
       "gperftools_without_labels",
+      "context_misused",
   };
   static_assert(std::size(keys) == static_cast<std::size_t>(shared::Drop::count));
   if (drop < std::size(keys)) {

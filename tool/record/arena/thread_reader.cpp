@@ -70,9 +70,10 @@ void ThreadReader::read_event(const RecordView& record) {
   const auto time = [&] { return event_time(record.as<shared::SliceRecord>().ticks); };
   switch (record.type()) {
     case RecordType::slice_begin:
-      if (const ProcessReader::Site* site = process_.site(record.argument())) {
+      if (const ProcessReader::Site* site = process_.site(record.argument() & ~shared::resumed_slice)) {
         ++open_slices_;
-        if (trace({.kind = EventKind::slice_begin, .name = site->name, .time = time()})) {
+        if (trace({.kind = EventKind::slice_begin, .name = site->name, .time = time()}) &&
+            (record.argument() & shared::resumed_slice) == 0) {
           books_.sites.count_slice(site->index);
         }
       }

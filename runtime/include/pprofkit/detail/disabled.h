@@ -55,6 +55,13 @@ PPROFKIT_EMPTY void pprofkit_context_release(pprofkit_context* context PPROFKIT_
 PPROFKIT_EMPTY void pprofkit_adoption_begin(pprofkit_adoption* adoption PPROFKIT_UNUSED,
                                             const pprofkit_context* context PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_adoption_end(pprofkit_adoption* adoption PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_fiber_create(pprofkit_fiber* fiber PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_switch_to(pprofkit_fiber* fiber PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_fiber_destroy(pprofkit_fiber* fiber PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_coroutine_begin(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_coroutine_suspend(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_coroutine_resume(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_coroutine_end(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_counter(const char* name PPROFKIT_UNUSED, double value PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_counter_n(const char* name PPROFKIT_UNUSED, size_t name_size PPROFKIT_UNUSED,
                                        double value PPROFKIT_UNUSED) {}
