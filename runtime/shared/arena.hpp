@@ -24,7 +24,7 @@
 namespace pprofkit::shared {
 
 inline constexpr std::uint64_t arena_magic = 0x74696b666f727070;  // "pprofkit"
-inline constexpr std::uint64_t arena_version = 6;
+inline constexpr std::uint64_t arena_version = 7;
 
 // "<recorder's pid>:<its descriptor>:<the memfd's name>"
 inline constexpr const char* session_variable = "PPROFKIT_SESSION";
@@ -73,6 +73,7 @@ enum class Drop : std::uint8_t {
   gperftools_without_labels,
   lock_waits,
   task_pauses,
+  context_misused,
   count
 };
 

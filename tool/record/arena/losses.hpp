@@ -27,6 +27,7 @@ inline void add_loss(run::Run& run, std::size_t drop, std::int64_t count, std::s
       "gperftools_without_labels",
       "lock_waits_dropped",
       "task_pauses_dropped",
+      "context_misused",
   };
   static_assert(std::size(keys) == static_cast<std::size_t>(shared::Drop::count));
   if (drop < std::size(keys)) {
