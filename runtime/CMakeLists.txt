@@ -23,6 +23,7 @@ set(hook_sources
   src/unwind/unwinder.cpp)
 set(core_sources
   src/context/hardware_counters.cpp
+  src/context/heirs.cpp
   src/context/labels.cpp
   src/context/probes.cpp
   src/context/sites.cpp
@@ -44,9 +45,19 @@ set(core_sources
   src/heap/heap_sampler.cpp
   src/heap/live_blocks.cpp
   src/interpose/thread_hooks.cpp
+  src/openmp/dynamic_section.cpp
+  src/openmp/pool_threads.cpp
+  src/openmp/teams.cpp
   src/start/profiler.cpp
   src/start/recording.cpp
   src/start/threads.cpp)
+# Their symbols have versions, which only a shared library can give.
+set(openmp_hook_sources
+  src/openmp/hooks.cpp
+  src/openmp/real_functions.cpp
+  src/openmp/task_bodies.cpp
+  src/openmp/words.cpp)
+set_source_files_properties(src/openmp/hooks.cpp PROPERTIES COMPILE_OPTIONS -fno-optimize-sibling-calls)
 
 add_library(pprofkit_runtime_options INTERFACE)
 target_include_directories(pprofkit_runtime_options INTERFACE . include src)
@@ -69,7 +80,7 @@ target_link_libraries(pprofkit_walk PRIVATE pprofkit_runtime_options)
 target_include_directories(pprofkit_walk INTERFACE . include src)
 set_target_properties(pprofkit_walk PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(pprofkit_runtime SHARED ${hook_sources} ${core_sources})
+add_library(pprofkit_runtime SHARED ${hook_sources} ${core_sources} ${openmp_hook_sources})
 target_link_libraries(pprofkit_runtime PRIVATE pprofkit_runtime_options pprofkit_walk)
 target_include_directories(pprofkit_runtime INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 # -z now: the loader must not bind a symbol inside a signal handler.
@@ -79,6 +90,9 @@ target_link_options(pprofkit_runtime PRIVATE
   LINKER:--as-needed,--no-undefined,--build-id,-z,now,-z,nodelete)
 set_target_properties(pprofkit_runtime PROPERTIES
   OUTPUT_NAME pprofkit
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map;${CMAKE_CURRENT_SOURCE_DIR}/hide_version_symbol.sh"
   PPROFKIT_HOOK_SOURCES "${hook_sources}"
   PPROFKIT_CORE_SOURCES "${core_sources}")
+add_custom_command(TARGET pprofkit_runtime POST_BUILD
+  COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/hide_version_symbol.sh" "${CMAKE_READELF}" "$<TARGET_FILE:pprofkit_runtime>"
+  VERBATIM)

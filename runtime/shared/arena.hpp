@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "openmp.hpp"
 #include "records.hpp"
 
 // The memory that a recorder shares with every process of one recording: a sparse memfd, of which only the
@@ -71,6 +72,8 @@ enum class Drop : std::uint8_t {
   gperftools_in_use,
   gperftools_calls_skipped,
   gperftools_without_labels,
+  openmp_not_followed,
+  openmp_regions,
   count
 };
 
@@ -160,6 +163,13 @@ struct ProcessSlot {
   char executable[1024];
 };
 
+// The block of the task that a thread inherited, once that has ended.
+struct EndedBlock {
+  std::atomic<TextId> name;
+  std::atomic<std::int64_t> start_ns;
+  std::atomic<std::int64_t> end_ns;  // 0 until then.
+};
+
 struct ThreadSlot {
   std::atomic<SlotState> state;
   std::uint32_t process;
@@ -170,6 +180,7 @@ struct ThreadSlot {
   std::uint64_t origin;          // Equal for threads started by the same code with the same label keys.
   std::uint64_t labels_address;  // Of its LabelSet, in its own process.
   std::atomic<std::uint64_t> name[2];
+  EndedBlock inherited_block;
   CellPages<SiteCell> sites;
   alignas(64) std::atomic<std::int64_t> task_start_ns;  // Of the task that it works for, or 0.
 };
@@ -227,6 +238,7 @@ struct Arena {
       is_slow_to_hold;  // Nobody waits for the recorder to open a module until it has caught up.
   std::atomic<std::uint64_t> module_keys[max_modules];
   Module modules[max_modules];
+  OpenMpCells openmp;
   ProcessSlot processes[max_processes];
   ThreadSlot threads[max_threads];
   Chunk chunks[max_chunks];

@@ -11,6 +11,7 @@ pprofkit_add_test(runtime_test
     linking_test.cpp
     losses_test.cpp
     meter_test.cpp
+    openmp_test.cpp
     passed_signals_test.cpp
     process_test.cpp
     profiler_test.cpp

@@ -137,3 +137,11 @@ test("a trace alone has a table of tasks", () =>
     pageOfCopy("bare", (copy) => fs.rmSync(path.join(copy, "run.json"))),
     async (page) => assert.deepEqual(await tasks(page, ""), allTasks),
   ));
+
+test("OpenMP regions show their imbalance and spinning, and say that they follow no filter", () =>
+  onPage(`${traced}#view=labels&${range(0, 1000)}`, async (page) => {
+    assert.deepEqual(await tableRows(page, "OpenMP regions"), [
+      ["solve._omp_fn.0 at solve.c:12", 3, 4, 90 * ms, 240 * ms, 70 * ms, 0.25],
+    ]);
+    assert.match(await page.locator("main").innerText(), /whatever the filters/);
+  }));

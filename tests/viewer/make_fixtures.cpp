@@ -76,6 +76,7 @@ void write_odd_run(const fs::path& folder) {
     run.tasks.push_back(
         {.name = name, .count = 1, .slowest = {{.start_ns = ms, .wall_ns = ms, .labels = {{name, name}}}}});
     run.states.push_back({name, name});
+    run.openmp_regions.push_back({name, name});
   }
   profile::write_pprof(profile, folder / "cpu.pprof");
   profile::write_pprof(profile, folder / "previous/cpu.pprof");
@@ -131,6 +132,8 @@ void write_requests(const fs::path& folder) {
   writer.add({.kind = cpu_sample, .time = origin + 3000 * ms, .value = 4 * ms});
   writer.finish();
   run.states = {{"conn", "reading", 2, 7 * ms, 2000 * ms}, {"conn", "writing", 2, 5 * ms, 3000 * ms}};
+  run.openmp_regions = {
+      {"solve._omp_fn.0", "/src/solve.c", 12, 3, 4, 90 * ms, 240 * ms, 80 * ms, 20 * ms, 70 * ms}};
 
   profile::Profile heap{.sample_types = {{"alloc_space", "bytes"}}};
   profile::Builder builder(heap);

@@ -8,7 +8,9 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 add_library(pprofkit_record STATIC
   arena/arena_reader.cpp
   arena/gperftools_reader.cpp
+  arena/hook_frames.cpp
   arena/module_map.cpp
+  arena/openmp_reader.cpp
   arena/process_reader.cpp
   arena/shared_arena.cpp
   arena/thread_reader.cpp

@@ -96,7 +96,7 @@ void write_summary_json(const run::RunFolder& folder, const analysis::Options& o
                            "exit_code", "exit_signal", "totals", "facts", "warnings"}) {
     report[name] = whole[name];
   }
-  for (const char* name : {"runs", "tasks", "states", "probes", "skipped"}) {
+  for (const char* name : {"runs", "tasks", "states", "openmp_regions", "probes", "skipped"}) {
     add_table(report, name, whole[name].get<Json::array_t>(), capped);
   }
   add_table(report, "scopes", scope_rows(scopes), capped);

@@ -160,6 +160,27 @@ void print_states(const Run& run, std::ostream& out, std::size_t max_rows) {
               {{"state", Align::left}, [](const State& state) { return state.key + "=" + state.value; }}});
 }
 
+void print_openmp_regions(const Run& run, std::ostream& out, std::size_t max_rows) {
+  const auto time = [](std::int64_t OpenMpRegion::* member) {
+    return [member](const OpenMpRegion& region) { return format_duration(region.*member); };
+  };
+  const auto imbalance = [](const OpenMpRegion& region) {
+    return fmt::format("{:.0f}%", 100 * static_cast<double>(region.imbalance_ns) /
+                                      std::max(static_cast<double>(region.busiest_ns), 1.0));
+  };
+  print_rows(out, "OpenMP regions (spinning is charged to no task, and labelled openmp=waiting)",
+             run.openmp_regions, max_rows,
+             [](const OpenMpRegion& region) { return region.work_ns + region.spin_ns; },
+             {{{"count"}, [](const OpenMpRegion& region) { return format_count(region.count); }},
+              {{"threads"}, [](const OpenMpRegion& region) { return format_count(region.threads); }},
+              {{"wall"}, time(&OpenMpRegion::wall_ns)},
+              {{"work"}, time(&OpenMpRegion::work_ns)},
+              {{"spinning"}, time(&OpenMpRegion::spin_ns)},
+              {{"imbalance"}, imbalance},
+              {{"region", Align::left}, &OpenMpRegion::name},
+              {{"at", Align::left}, short_place<OpenMpRegion>}});
+}
+
 void print_probes(const std::vector<Probe>& probes, std::ostream& out, std::size_t max_rows) {
   print_rows(
       out, "Probes", probes, max_rows, &Probe::hits,

@@ -175,6 +175,8 @@ void print_summary(const Run& run, std::ostream& out, const std::vector<analysis
   print_facts(facts, "tasks", out);
   print_states(run, out, summary_rows);
   print_facts(facts, "states", out);
+  print_openmp_regions(run, out, summary_rows);
+  print_facts(facts, "openmp", out);
   print_scopes(scopes, out, summary_scopes);
   std::vector<Probe> others = run.probes;
   std::erase_if(others, [&](const Probe& probe) { return probe.slices > 0 && !scopes.empty(); });

@@ -25,6 +25,7 @@ inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
 void print_tasks(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
 void print_slowest_tasks(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
 void print_states(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
+void print_openmp_regions(const run::Run& run, std::ostream& out, std::size_t max_rows = all_rows);
 void print_probes(const std::vector<run::Probe>& probes, std::ostream& out, std::size_t max_rows = all_rows);
 void print_scopes(const std::vector<analysis::ScopeTimes>& scopes, std::ostream& out,
                   std::size_t max_rows = all_rows);

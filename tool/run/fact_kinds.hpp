@@ -89,6 +89,16 @@ inline constexpr FactKind fact_kinds[] = {
     {"task_names_merged", "shares", "tasks",
      "tasks counted under the name (other): {count}. Put what varies in a label, not in the name.",
      "task names merged into (other)"},
+    {"openmp_not_followed", "total", "tasks openmp",
+     "some OpenMP work was not followed, so it is missing from its task and its region. Start the program with "
+     "pprofkit record, or link libpprofkit.so before the OpenMP runtime; link each library that uses OpenMP with "
+     "-fopenmp."},
+    {"openmp_regions_dropped", "total", "openmp",
+     "runs of OpenMP regions not counted: {count}. There were over 1,024 different regions."},
+    {"thread_outlives_task", "detail", "tasks",
+     "threads that long outlived the block of the task {detail}, in which they were started: {count}. They keep it "
+     "open, and what they do is charged to it. If they serve other requests, start them under "
+     "pprofkit::Adoption{{pprofkit::Context{{}}}}, and wrap each job in pprofkit::bind."},
     {"state_values_merged", "shares", "states",
      "state values merged into (other): {count}.", "state values merged into (other)"},
     {"probe_hits_dropped", "total", "probes", "probe hits not counted: {count}.", "probe hits not counted"},

@@ -94,6 +94,19 @@ void members(auto& visit, Is<State> auto& value) {
   visit("cache_misses", value.cache_misses);
 }
 
+void members(auto& visit, Is<OpenMpRegion> auto& value) {
+  visit("name", value.name);
+  visit("file", value.file);
+  visit("line", value.line);
+  visit("count", value.count);
+  visit("threads", value.threads);
+  visit("wall_ns", value.wall_ns);
+  visit("work_ns", value.work_ns);
+  visit("busiest_ns", value.busiest_ns);
+  visit("imbalance_ns", value.imbalance_ns);
+  visit("spin_ns", value.spin_ns);
+}
+
 void members(auto& visit, Is<Probe> auto& value) {
   visit("kind", value.kind);
   visit("name", value.name);
@@ -142,6 +155,7 @@ void members(auto& visit, Is<Run> auto& value) {
   visit("processes", value.processes);
   visit("tasks", value.tasks);
   visit("states", value.states);
+  visit("openmp_regions", value.openmp_regions);
   visit("probes", value.probes);
   visit("skipped", value.skipped);
   visit("comparison", value.comparison);

@@ -128,6 +128,20 @@ struct State {
   std::optional<std::int64_t> cache_misses;
 };
 
+// An OpenMP parallel region, summed over its runs. But for wall_ns, the times are CPU time.
+struct OpenMpRegion {
+  std::string name;  // Of the function that the compiler made of its body.
+  std::string file;
+  std::int32_t line = 0;
+  std::int64_t count = 0;
+  std::int64_t threads = 0;  // In its largest team.
+  std::int64_t wall_ns = 0;
+  std::int64_t work_ns = 0;
+  std::int64_t busiest_ns = 0;    // The work of each run's busiest thread.
+  std::int64_t imbalance_ns = 0;  // By how much that exceeded its team's mean.
+  std::int64_t spin_ns = 0;       // At its barriers, and after it until the next region. No task is charged.
+};
+
 struct Probe {
   std::string kind;  // scope, label, task, during or region
   std::string name;
@@ -156,7 +170,7 @@ struct Fact {
   // "total": the figures are too low or missing. "shares": their totals are right, but not what they are
   // charged to. "detail": only names or labels suffer.
   std::string harm;
-  std::vector<std::string> affects;  // Modes, "tasks", "states" and "probes"; or "all".
+  std::vector<std::string> affects;  // Modes, "tasks", "states", "openmp" and "probes"; or "all".
   std::string text;
 };
 
@@ -181,6 +195,7 @@ struct Run {
   std::vector<Process> processes;
   std::vector<Task> tasks;
   std::vector<State> states;
+  std::vector<OpenMpRegion> openmp_regions;
   std::vector<Probe> probes;
   std::vector<SkippedFunction> skipped;
   std::optional<std::string>

@@ -19,7 +19,8 @@ struct alignas(64) Task {
   Task* parent;                    // Or the next spare task.
   bool belongs_to_parent_process;  // Then the parent reports it.
   std::atomic<bool> block_has_ended;
-  shared::LabelSet labels;  // Written by the thread that began it, under its meter_mutex.
+  std::atomic<bool> has_heirs;  // A thread was started in it.
+  shared::LabelSet labels;      // Written by the thread that began it, under its meter_mutex.
 };
 
 extern Mutex task_pool_mutex;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "context/heirs.hpp"
 #include "context/labels.hpp"
 #include "context/timeline.hpp"
 #include "core/session.hpp"
@@ -163,6 +164,9 @@ void remove_frame(Thread& thread, std::size_t position) {
     count_adopter(frame.task, -1);
   } else {
     frame.task->block_has_ended.store(true, relaxed);
+    if (frame.task->has_heirs.load(relaxed)) {
+      tell_heirs_of_end(*frame.task);
+    }
   }
   let_go(frame.task);
 }
@@ -201,6 +205,7 @@ std::uint64_t begin_task(Thread& thread, TextId name) {
   task->name = name;
   task->belongs_to_parent_process = false;
   task->block_has_ended.store(false, relaxed);
+  task->has_heirs.store(false, relaxed);
   task->parent = hold_task(parent_for(context_of(thread).tasks.current, name));
   copy_labels(task->labels, thread.labels);
   task->labels.items[task_position].value = name;
@@ -293,6 +298,9 @@ void report_unfinished_tasks() {
 
 void inherit_context(Thread& thread, Thread& creator) {
   context_of(thread).inherited_task = hold_current_task(creator);
+  if (Task* task = context_of(thread).inherited_task) {
+    task->has_heirs.store(true, relaxed);
+  }
   copy_labels(thread.labels, creator.labels);
 }
 
@@ -300,6 +308,7 @@ void settle_inherited_task(Thread& thread, bool started) {
   Task* task = context_of(thread).inherited_task;
   if (started && task != nullptr) {
     adopt_task(thread, task);
+    look_for_missed_end(thread, *task);
   }
   release_task(task);
 }

@@ -74,6 +74,7 @@ struct Thread {
   Room<128> cpu;
   Room<32> heap;
   Room<64> unwind;
+  Room<96> openmp;
   Room<4096> context;
 
   // These are written before they are read, so they are not cleared for a new thread.

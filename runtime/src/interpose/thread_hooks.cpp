@@ -2,10 +2,12 @@
 
 #include <threads.h>
 
+#include "context/labels.hpp"
 #include "context/tasks.hpp"
 #include "core/next.hpp"
 #include "core/session.hpp"
 #include "core/thread.hpp"
+#include "openmp/pool_threads.hpp"
 #include "unwind/side_stack.hpp"
 #include "unwind/unwinder.hpp"
 
@@ -42,7 +44,11 @@ Thread* prepare_thread(void* entry, void* argument) {
     thread->entry = entry;
     thread->entry_argument = argument;
     thread->origin = describe_origin(*creator, entry);
-    inherit_context(*thread, *creator);
+    if (is_pool_thread(entry, *creator)) {
+      clear_labels(thread->labels);
+    } else {
+      inherit_context(*thread, *creator);
+    }
   }
   return thread;
 }

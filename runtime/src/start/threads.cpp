@@ -8,6 +8,7 @@
 #include "cpu/cpu_sampler.hpp"
 #include "cpu/sampling_signal.hpp"
 #include "gperftools/engine.hpp"
+#include "openmp/teams.hpp"
 #include "unwind/side_stack.hpp"
 
 namespace pprofkit::runtime {
@@ -77,6 +78,7 @@ void close_thread_slot(shared::Arena& arena, Thread& thread) {
   if (thread.slot == nullptr) {
     return;
   }
+  settle_spinning(arena, thread);
   shared::LabelSet labels;
   clear_labels(labels);
   // Another thread's labels may be changing.

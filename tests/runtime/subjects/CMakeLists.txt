@@ -4,6 +4,7 @@
 set(CMAKE_UNITY_BUILD OFF)
 
 find_package(benchmark REQUIRED)
+find_package(TBB REQUIRED)
 find_library(tcmalloc_library NAMES libtcmalloc.so.4 REQUIRED)
 find_library(jemalloc_library NAMES libjemalloc.so.2 REQUIRED)
 find_library(jemalloc_archive NAMES libjemalloc_pic.a REQUIRED)
@@ -50,6 +51,7 @@ add_subject(labels labels.cpp pprofkit_runtime)
 add_subject(meters meters.cpp pprofkit_runtime)
 add_subject(burdens burdens.cpp pprofkit_runtime)
 add_subject(jumps jumps.c pprofkit_runtime)
+add_subject(pools pools.cpp pprofkit_runtime TBB::tbb)
 
 add_subject(stacks stacks.c)
 target_sources(subject_stacks PRIVATE without_cfi.c)

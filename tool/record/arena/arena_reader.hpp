@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "record/arena/openmp_reader.hpp"
 #include "record/arena/thread_reader.hpp"
 
 namespace pprofkit::record {
@@ -21,6 +22,9 @@ class ArenaReader {
 
   // Adds the counts that the arena itself holds, those of running threads and processes included.
   void describe(run::Run& run) const;
+  std::vector<UnnamedRegion> openmp_regions() {
+    return read_openmp_regions(reading_.arena.openmp, reading_.modules);
+  }
 
   std::vector<WallTarget> wall_targets() const;
   void add_observations(const std::vector<WallObservation>& observations);

@@ -25,6 +25,8 @@ inline void add_loss(run::Run& run, std::size_t drop, std::int64_t count, std::s
       "gperftools_in_use",
       "gperftools_calls_skipped",
       "gperftools_without_labels",
+      "openmp_not_followed",
+      "openmp_regions_dropped",
   };
   static_assert(std::size(keys) == static_cast<std::size_t>(shared::Drop::count));
   if (drop < std::size(keys)) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "record/arena/gperftools_reader.hpp"
+#include "record/arena/hook_frames.hpp"
 #include "record/arena/module_map.hpp"
 #include "record/arena/stream_reader.hpp"
 #include "record/collect/collector.hpp"
@@ -21,6 +22,7 @@ struct Reading {
   TickClock clock;
   std::function<ThreadReader*(std::uint32_t slot)> find_thread;
   ModuleMap modules{arena, books.catalog};
+  HookFrames hooks{books.catalog};
   GperftoolsReader gperftools{books, collectors};
   std::uint64_t lives = 0;
 };

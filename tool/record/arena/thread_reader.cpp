@@ -1,5 +1,7 @@
 #include "record/arena/thread_reader.hpp"
 
+#include "run/fact_kinds.hpp"
+
 namespace pprofkit::record {
 
 using shared::RecordType;
@@ -38,6 +40,22 @@ void ThreadReader::drain() {
   if (const std::int64_t start_ns = slot_.task_start_ns.load(std::memory_order_relaxed); start_ns != 0) {
     reading_.collectors.tell(&Collector::task_is_open, thread_, start_ns);
   }
+  if (slot_.inherited_block.end_ns.load(std::memory_order_relaxed) != 0) {
+    const std::int64_t now = monotonic_now();
+    check_inherited_block(has_ended() || process_.exit_time() ? 0 : now);
+  }
+}
+
+// A thread that finishes its request's work soon after the block is no mistake.
+void ThreadReader::check_inherited_block(std::int64_t alive_at) {
+  constexpr std::int64_t least_ns = 200'000'000;
+  const shared::EndedBlock& block = slot_.inherited_block;
+  const std::int64_t end_ns = block.end_ns;
+  if (end_ns != 0 && !outlives_block_ &&
+      alive_at - end_ns > std::max(least_ns, 2 * (end_ns - block.start_ns))) {
+    outlives_block_ = true;
+    run::add_fact(books_.run, "thread_outlives_task", 1, books_.catalog.text(process_.text(block.name)));
+  }
 }
 
 Place ThreadReader::unsampled_place(Labels labels) {
@@ -50,7 +68,8 @@ void ThreadReader::read_sample(const RecordView& record) {
   const auto raw_frames =
       record.items<shared::Frame>(sizeof fixed + raw_labels.size_bytes(), fixed.frame_count);
   const Labels labels = process_.decode_labels(raw_labels, label());
-  const auto frames = reading_.modules.decode(raw_frames, record.type() == RecordType::allocation);
+  const auto frames = reading_.hooks.remove_from(
+      reading_.modules.decode(raw_frames, record.type() == RecordType::allocation));
   const bool is_unsampled = frames.empty() && record.type() != RecordType::allocation;
   Sample sample{is_unsampled ? unsampled_place(labels) : books_.catalog.add_place(frames, labels),
                 reading_.clock.to_ns(fixed.ticks), fixed};
@@ -170,6 +189,7 @@ void ThreadReader::finish() {
                              process_.end_ns.value_or(monotonic_now())};
   end.place = thread_.last_cpu_sample.value_or(end.place);
   end.time = std::max({end.time, last_event_time_, last_sample_time_, last_seen_time_});
+  check_inherited_block(end.time);
   reading_.collectors.tell(&Collector::thread_ended, thread_, end);
   close_slices(0, end.time);
   trace({.kind = EventKind::thread_end, .time = end.time});
@@ -207,9 +227,10 @@ void ThreadReader::add_observation(const WallObservation& seen) {
     slot_.name[0] = words[0];
     slot_.name[1] = words[1];
   }
-  const Place place = seen.reason.empty() ? Place{}
-                                          : books_.catalog.add_place(
-                                                seen.frames, process_.decode_labels(seen.labels, label()));
+  const Place place = seen.reason.empty()
+                          ? Place{}
+                          : books_.catalog.add_place(reading_.hooks.remove_from(seen.frames),
+                                                     process_.decode_labels(seen.labels, label()));
   reading_.collectors.tell(&Collector::thread_seen, thread_, seen.time, seen.reason, place);
 }
 

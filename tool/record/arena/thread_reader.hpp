@@ -25,6 +25,7 @@ class ThreadReader {
   // The value of its `thread` label.
   StringId label();
   Place unsampled_place(Labels labels);
+  void check_inherited_block(std::int64_t alive_at);
   void read_event(const RecordView& record);
   void read_task(const RecordView& record);
   void close_slices(std::size_t depth, std::int64_t time);
@@ -49,6 +50,7 @@ class ThreadReader {
   std::int64_t last_event_time_ = thread_.start_ns;
   std::int64_t last_seen_time_ = thread_.start_ns;
   std::size_t open_slices_ = 0;
+  bool outlives_block_ = false;
   std::optional<Sample> end_;
 };
 

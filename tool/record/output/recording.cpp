@@ -313,8 +313,10 @@ Results Recording::results() {
     }
   }
   const std::optional<TraceBuffer> flight_recorder = books_.trace.flight_recorder();
+  std::vector<UnnamedRegion> regions = reader_.openmp_regions();
   lock.unlock();
 
+  results.run.openmp_regions = name_openmp_regions(std::move(regions), books_.catalog);
   for (auto& [mode, draft] : drafts) {
     results.files[mode] = profile::encode_pprof(symbolized(std::move(draft)));
   }

@@ -28,7 +28,8 @@ import { hideTip } from "#page/widgets/tooltip.js";
 function viewsOf(model) {
   const { data, metrics, hasHistory } = model;
   const hasSamples = metrics.length > 0;
-  const hasLabels = data.labelSets.length > 1 || !!data.run?.states.length;
+  const hasLabels =
+    data.labelSets.length > 1 || !!data.run?.states.length || !!data.run?.openmp_regions.length;
   return [
     { id: "overview", title: "Overview", draw: overviewView, isOffered: true },
     { id: "history", title: "Over time", draw: historyView, isOffered: hasHistory },
@@ -57,7 +58,8 @@ function firstView({ data, hasHistory }) {
  */
 function factsBeside({ model, metric }, view) {
   const measured = metric?.profile.name ?? "";
-  const figures = { timeline: ["trace"], tasks: ["tasks"], labels: [measured, "states"] }[view] ?? [measured];
+  const byView = { timeline: ["trace"], tasks: ["tasks"], labels: [measured, "states", "openmp"] };
+  const figures = byView[/** @type {keyof byView} */ (view)] ?? [measured];
   return (view === "overview" ? [] : (model.data.run?.facts ?? []))
     .filter(
       ({ harm, affects }) => harm !== "detail" && ["all", ...figures].some((one) => affects.includes(one)),

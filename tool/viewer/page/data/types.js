@@ -72,13 +72,15 @@
 /** @typedef {{origin: number, duration: number, slices: number, processes: Process[]}} Timeline */
 
 /**
- * These four are as in run.json.
+ * These five are as in run.json.
  * @typedef {{total: number, p50: number, p99: number, max: number,
  *   histogram: {upper: number, count: number}[]}} Distribution
  * @typedef {{start_ns: number, wall_ns: number, cpu_ns: number, allocated_bytes: number, pid: number,
  *   labels: Record<string, string>}} TaskInstance
  * @typedef {{name: string, count: number, cpu_ns: Distribution, wall_ns: Distribution,
  *   iterations?: number, allocated_bytes: Distribution, slowest: TaskInstance[], sampled: TaskInstance[]}} Task
+ * @typedef {{name: string, file: string, line: number, count: number, threads: number, wall_ns: number,
+ *   work_ns: number, busiest_ns: number, imbalance_ns: number, spin_ns: number}} OpenMpRegion
  * @typedef {object} Run
  * @property {string[]} modes
  * @property {string} working_directory
@@ -95,6 +97,7 @@
  * @property {Task[]} tasks
  * @property {{key: string, value: string, entries: number, cpu_ns: number, wall_ns: number,
  *   allocated_bytes: number}[]} states
+ * @property {OpenMpRegion[]} openmp_regions
  * @property {{kind: string, name: string, hits: number, dropped: number, throttled: boolean}[]} probes
  * @property {{name: string, reason: string}[]} skipped
  * @property {{text: string, harm: string, affects: string[]}[]} facts

@@ -7,6 +7,7 @@ import { shorten } from "#page/format.js";
 import { go, hasLabel, toggleLabel } from "#page/state.js";
 import { button, card, cardHint, caveats, emptyState, link } from "#page/widgets/controls.js";
 import { estimateColumn } from "#page/widgets/estimates.js";
+import { openMpCard } from "#page/widgets/openmp_regions.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 /** @import { BareContext, Context } from "#page/context.js" */
 /** @import { LabelCost } from "#page/data/costs.js" */
@@ -93,13 +94,14 @@ function statesCard({ model, state }) {
 export function labelsView(context) {
   const { model, metric, selection } = context;
   const states = model.data.run?.states ?? [];
+  const regions = model.data.run?.openmp_regions ?? [];
   const cards =
     metric && selection
       ? labelCosts(model, selection)
           .filter(({ key, values }) => key !== "pid" || values.length > 1)
           .map(({ key, values }) => keyCard({ ...context, metric, selection }, key, values))
       : [];
-  if (cards.length + states.length === 0) {
+  if (cards.length + states.length + regions.length === 0) {
     return [
       emptyState("No labelled samples", "Add labels with LABEL in profiling_add, or with pprofkit::Label."),
     ];
@@ -109,6 +111,7 @@ export function labelsView(context) {
       "div",
       { class: "sheet", "data-key": "labels" },
       states.length > 0 && statesCard(context),
+      regions.length > 0 && openMpCard(regions, context.state),
       html("div", { class: "cards" }, cards),
     ),
   ];
