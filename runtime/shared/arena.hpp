@@ -211,6 +211,7 @@ struct Arena {
   pthread_mutex_t recorder_life;  // Robust, and held by the recorder: the kernel marks it when that dies.
   std::atomic<bool> death_reported;
   std::atomic<bool> is_shrinking_noted;
+  std::atomic<bool> has_tbb_threads;
   std::atomic<bool> closed;  // The recorder has read its last record.
   std::atomic<std::int32_t> open_during;
 

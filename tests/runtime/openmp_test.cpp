@@ -174,6 +174,7 @@ TEST(OpenMpRuntimes, ThatAreNotFollowedAreSaidToBeAndInheritNothing) {
 TEST(Pools, OfTbbInheritNothingAndFollowBoundJobs) {
   const Recorded run({"--mode", "mem", "--heap-interval", "exact"}, {subject("pools"), "tbb_jobs"});
   EXPECT_THAT(run.megabytes_by_labels(), UnorderedElementsAre(Pair("", 1), Pair("task=second", 2)));
+  EXPECT_TRUE(run.has_fact("tbb_not_followed"));
 }
 
 TEST(Pools, ThatOutliveTheTaskThatStartedThemAreFlagged) {

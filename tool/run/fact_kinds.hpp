@@ -95,6 +95,8 @@ inline constexpr FactKind fact_kinds[] = {
      "-fopenmp."},
     {"openmp_regions_dropped", "total", "openmp",
      "runs of OpenMP regions not counted: {count}. There were over 1,024 different regions."},
+    {"tbb_not_followed", "detail", "tasks",
+     "what TBB's threads did is in no task, unless the functions given to TBB were wrapped in pprofkit::bind."},
     {"thread_outlives_task", "detail", "tasks",
      "threads that long outlived the block of the task {detail}, in which they were started: {count}. They keep it "
      "open, and what they do is charged to it. If they serve other requests, start them under "

@@ -17,7 +17,12 @@ bool is_pool_thread(const void* entry, Thread& creator) {
   if (is_openmp && body_of_own_team() == nullptr && context_of(creator).tasks.current != nullptr) {
     count_drop(shared::Drop::openmp_not_followed);
   }
-  return is_openmp || shared::is_library(file, "libtbb");
+  const bool is_tbb = shared::is_library(file, "libtbb");
+  const Busy busy;
+  if (shared::Arena* arena = is_tbb ? current_arena() : nullptr) {
+    arena->has_tbb_threads = true;
+  }
+  return is_openmp || is_tbb;
 }
 
 }  // namespace pprofkit::runtime

@@ -304,6 +304,9 @@ Results Recording::results() {
   results.run.totals.recorder_cpu_ns = shared::read_clock(CLOCK_PROCESS_CPUTIME_ID);
   reader_.describe(results.run);
   collectors_.tell(&Collector::describe, results.run);
+  if (arena_->has_tbb_threads && !results.run.tasks.empty()) {
+    run::add_fact(results.run, "tbb_not_followed");
+  }
   books_.catalog.describe(results.run);
   books_.trace.describe(results.run);
   std::map<Mode, Draft> drafts;
