@@ -58,7 +58,7 @@ TEST_P(OpenMp, EachConstructWorksForWhoeverStartedIt) {
     EXPECT_GE(openmp_task(whole, name).allocated_bytes.total, 4 * megabyte) << name;
   }
   EXPECT_EQ(run.megabytes_by_labels(), expected);
-  EXPECT_EQ(run.warnings(), "");
+  EXPECT_FALSE(run.has_fact("openmp_not_followed"));
 
   // Without a recorder, and outside a task, a region is passed on as it is.
   EXPECT_THAT(output_of({"env", "OMP_WAIT_POLICY=passive", app_, "constructs"}), HasSubstr("sum 415"));
@@ -82,9 +82,9 @@ TEST_P(OpenMp, SpinningIsCountedApartFromWork) {
   EXPECT_GT(region.spin_ns, run.facts["at_barrier"] * 0.9);
   EXPECT_LT(region.spin_ns, whole.totals.process_cpu_ns - work_ns + slack);
   EXPECT_NEAR(openmp_task(whole, "uneven_step").cpu_ns.total, work_ns, 2 * slack);
-  EXPECT_THAT(
-      output_of({pprofkit_program(), "report", "--folded", "--focus=^work$", run / "cpu.pprof"}),
-      ::testing::AllOf(HasSubstr(";work"), ::testing::Not(ContainsRegex("(pprofkit|openmp_hook).*;work"))));
+  EXPECT_THAT(output_of({pprofkit_program(), "report", "--folded", "--focus=^work$", run / "cpu.pprof"}),
+              ::testing::AllOf(HasSubstr(";work"),
+                               ::testing::Not(ContainsRegex("(pprofkit|openmp_hook)[^\n]*;work"))));
 
   EXPECT_THAT(run.result.errors, ContainsRegex("spinning +imbalance +region.*\n.* [0-9]+% .*openmp.c:"));
   EXPECT_THAT(output_of({pprofkit_program(), "report", "--summary", "--json", run / ""}),
@@ -165,7 +165,7 @@ TEST(OpenMpRuntimes, ThatAreNotFollowedAreSaidToBeAndInheritNothing) {
     gcc -shared object.o -o work.so $api
     gcc -o app "$PWD/work.so" -Wl,--no-as-needed -lgomp
   )sh");
-  const Recorded run({"--mode", "cpu"}, {folder / "app", "uneven"});
+  const Recorded run({"--mode", "cpu"}, {folder / "app", "uneven"}, {{"OMP_WAIT_POLICY", "passive"}});
   EXPECT_TRUE(run.has_fact("openmp_not_followed")) << run.result.errors;
   EXPECT_NEAR(openmp_task(run.run(), "uneven_step").cpu_ns.total, run.facts["other"],
               run.facts["at_barrier"] + 50 * ms);

@@ -86,7 +86,8 @@ DynamicSection::Binding DynamicSection::find_binding(bool (*is_chosen)(const cha
         continue;
       }
       void* function = nullptr;
-      std::memcpy(&function, reinterpret_cast<const void*>(file_.l_addr + place.r_offset), sizeof function);
+      std::memcpy(static_cast<void*>(&function), reinterpret_cast<const void*>(file_.l_addr + place.r_offset),
+                  sizeof function);
       // Until a lazy binding is made, it leads into the file itself.
       if (is_chosen(names + symbol.st_name, function) && module_of(function) != nullptr &&
           module_of(function) != module_of(file_.l_ld)) {

@@ -45,9 +45,11 @@ int tbb_jobs(char**) {
   return 0;
 }
 
-// Each thread would be told of once its task's block is long enough past. Only that of "lazy" is still there.
+// Only the thread of "lazy" both inherits its task and outlives the block.
 int lazy_pool(char**) {
+  static std::atomic<int> started;
   const auto stay = [] {
+    ++started;
     while (true) {
       pause();
     }
@@ -65,6 +67,9 @@ int lazy_pool(char**) {
   {
     const pprofkit::Task task{"lazy"};
     std::thread(stay).detach();
+    while (started < 2) {
+      usleep(1000);
+    }
   }
   std::this_thread::sleep_for(std::chrono::nanoseconds(3 * (wall_clock() - start) + 600 * MS));
   return 0;
