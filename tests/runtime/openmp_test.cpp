@@ -54,7 +54,7 @@ TEST_P(OpenMp, EachConstructWorksForWhoeverStartedIt) {
   std::map<std::string, std::int64_t> expected{{"", 4}};
   for (const std::string name : {"fixed", "dynamic", "sections", "after_barrier", "nested", "tasks",
                                  "reductions", "variables", "teams"}) {
-    expected["step=" + name + " task=" + name] = 4;
+    expected[("step=" + name).append(" task=").append(name)] = 4;
     EXPECT_GE(openmp_task(whole, name).allocated_bytes.total, 4 * megabyte) << name;
   }
   EXPECT_EQ(run.megabytes_by_labels(), expected);

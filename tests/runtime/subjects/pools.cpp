@@ -24,11 +24,10 @@ int tbb_jobs(char**) {
   const tbb::global_control control(tbb::global_control::max_allowed_parallelism, 2);
   tbb::task_arena arena(2);
   static std::atomic<int> done;
-  const auto run_on_worker = [&](auto job) {
+  const auto run_on_worker = [&](auto&& job) {
     const int before = done;
-    arena.enqueue([job]() {
-      auto job_copy = job;
-      job_copy();
+    arena.enqueue([&job] {
+      job();
       ++done;
     });
     while (done == before) {
