@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "openmp.hpp"
 #include "records.hpp"
 
 // The memory that a recorder shares with every process of one recording: a sparse memfd, of which only the
@@ -74,6 +75,8 @@ enum class Drop : std::uint8_t {
   lock_waits,
   task_pauses,
   context_misused,
+  openmp_not_followed,
+  openmp_regions,
   count
 };
 
@@ -164,6 +167,13 @@ struct ProcessSlot {
   char executable[1024];
 };
 
+// The block of the task that a thread inherited, once that has ended.
+struct EndedBlock {
+  std::atomic<TextId> name;
+  std::atomic<std::int64_t> start_ns;
+  std::atomic<std::int64_t> end_ns;  // 0 until then.
+};
+
 struct ThreadSlot {
   std::atomic<SlotState> state;
   std::uint32_t process;
@@ -175,6 +185,7 @@ struct ThreadSlot {
   std::uint64_t labels_address;  // Of its LabelSet, in its own process.
   std::uint64_t busy_address;    // Of the flag that says that it is inside the runtime.
   std::atomic<std::uint64_t> name[2];
+  EndedBlock inherited_block;
   CellPages<SiteCell> sites;
   alignas(64) std::atomic<std::int64_t> task_start_ns;  // Of the task that it works for, or 0.
 };
@@ -205,6 +216,7 @@ struct Arena {
   pthread_mutex_t recorder_life;  // Robust, and held by the recorder: the kernel marks it when that dies.
   std::atomic<bool> death_reported;
   std::atomic<bool> is_shrinking_noted;
+  std::atomic<bool> has_tbb_threads;
   std::atomic<bool> closed;  // The recorder has read its last record.
   std::atomic<std::int32_t> open_during;
 
@@ -232,6 +244,7 @@ struct Arena {
       is_slow_to_hold;  // Nobody waits for the recorder to open a module until it has caught up.
   std::atomic<std::uint64_t> module_keys[max_modules];
   Module modules[max_modules];
+  OpenMpCells openmp;
   ProcessSlot processes[max_processes];
   ThreadSlot threads[max_threads];
   Chunk chunks[max_chunks];

@@ -99,6 +99,18 @@ inline constexpr FactKind fact_kinds[] = {
      "labels, tasks or scopes that ended out of order, or on another thread or fiber: {count}. Some work is "
      "charged to the wrong label or task. To hold one across a co_await, build the twin or use "
      "pprofkit::Coroutine; across a switch of fiber, use pprofkit::Fiber."},
+    {"openmp_not_followed", "total", "tasks openmp",
+     "some OpenMP work was not followed, so it is missing from its task and its region. Start the program with "
+     "pprofkit record, or link libpprofkit.so before the OpenMP runtime; link each library that uses OpenMP with "
+     "-fopenmp."},
+    {"openmp_regions_dropped", "total", "openmp",
+     "runs of OpenMP regions not counted: {count}. There were over 1,024 different regions."},
+    {"tbb_not_followed", "detail", "tasks",
+     "what TBB's threads did is in no task, unless the functions given to TBB were wrapped in pprofkit::bind."},
+    {"thread_outlives_task", "detail", "tasks",
+     "threads that long outlived the block of the task {detail}, in which they were started: {count}. They keep it "
+     "open, and what they do is charged to it. If they serve other requests, start them under "
+     "pprofkit::Adoption{{pprofkit::Context{{}}}}, and wrap each job in pprofkit::bind."},
     {"state_values_merged", "shares", "states",
      "state values merged into (other): {count}.", "state values merged into (other)"},
     {"probe_hits_dropped", "total", "probes", "probe hits not counted: {count}.", "probe hits not counted"},

@@ -75,6 +75,7 @@ struct Thread {
   Room<32> heap;
   Room<192> lock;
   Room<64> unwind;
+  Room<96> openmp;
   Room<4608> context;
 
   // These are written before they are read, so they are not cleared for a new thread.

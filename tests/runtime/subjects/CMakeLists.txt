@@ -4,6 +4,7 @@
 set(CMAKE_UNITY_BUILD OFF)
 
 find_package(benchmark REQUIRED)
+find_package(TBB REQUIRED)
 find_library(tcmalloc_library NAMES libtcmalloc.so.4 REQUIRED)
 find_library(jemalloc_library NAMES libjemalloc.so.2 REQUIRED)
 find_library(jemalloc_archive NAMES libjemalloc_pic.a REQUIRED)
@@ -52,6 +53,7 @@ add_subject(burdens burdens.cpp pprofkit_runtime)
 add_subject(waits waits.cpp pprofkit_runtime)
 target_compile_options(subject_waits PRIVATE -foptimize-sibling-calls)
 add_subject(jumps jumps.c pprofkit_runtime)
+add_subject(pools pools.cpp pprofkit_runtime TBB::tbb)
 add_subject(fibers fibers.cpp pprofkit_runtime)
 
 foreach(part IN ITEMS fiber context)

@@ -28,6 +28,8 @@ inline void add_loss(run::Run& run, std::size_t drop, std::int64_t count, std::s
       "lock_waits_dropped",
       "task_pauses_dropped",
       "context_misused",
+      "openmp_not_followed",
+      "openmp_regions_dropped",
   };
   static_assert(std::size(keys) == static_cast<std::size_t>(shared::Drop::count));
   if (drop < std::size(keys)) {

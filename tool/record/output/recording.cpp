@@ -308,6 +308,9 @@ Results Recording::results() {
   results.run.totals.recorder_cpu_ns = shared::read_clock(CLOCK_PROCESS_CPUTIME_ID);
   reader_.describe(results.run);
   collectors_.tell(&Collector::describe, results.run);
+  if (arena_->has_tbb_threads && !results.run.tasks.empty()) {
+    run::add_fact(results.run, "tbb_not_followed");
+  }
   books_.catalog.describe(results.run);
   books_.trace.describe(results.run);
   std::map<Mode, Draft> drafts;
@@ -317,8 +320,10 @@ Results Recording::results() {
     }
   }
   const std::optional<TraceBuffer> flight_recorder = books_.trace.flight_recorder();
+  std::vector<UnnamedRegion> regions = reader_.openmp_regions();
   lock.unlock();
 
+  results.run.openmp_regions = name_openmp_regions(std::move(regions), books_.catalog);
   for (auto& [mode, draft] : drafts) {
     results.files[mode] = profile::encode_pprof(symbolized(std::move(draft)));
   }
