@@ -138,7 +138,7 @@ test_mistakes_are_named_when_configuring() {
   refuses 'profiling_add(app DEPENDS nothing)' '"nothing", which is not a target'
   refuses $'profiling_add(app)\nprofiling_add(app)' 'already a workload called "app"'
   refuses 'profiling_add_test(NAME gate WORKLOAD other)' 'there is no WORKLOAD "other"'
-  refuses 'profiling_add_test(NAME gate MODE heap)' 'must be cpu, mem or wall'
+  refuses 'profiling_add_test(NAME gate MODE heap)' 'must be cpu, mem, wall or lock'
 }
 
 # A launcher notes how many compilations are under way. With MEET=2 it waits for a second one to have begun.

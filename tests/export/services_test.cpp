@@ -172,7 +172,7 @@ TEST_F(Services, MistakesGetGosErrors) {
     EXPECT_EQ(response.headers.get("X-Go-Pprof"), "1") << path;
     EXPECT_EQ(response.headers.get("Content-Type"), "text/plain; charset=utf-8") << path;
   }
-  EXPECT_EQ(get("mutex").body, "Unknown profile\n");
+  EXPECT_EQ(get("goroutine").body, "Unknown profile\n");
   EXPECT_THAT(get("trace").body, HasSubstr("add trace to --mode"));
   EXPECT_THAT(get("").body, AllOf(HasSubstr("href=\"heap"), Not(HasSubstr("href=\"wall"))));
   EXPECT_EQ(get("", {{"Host", "rebound.invalid"}}).status, 403);

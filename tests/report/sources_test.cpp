@@ -156,7 +156,7 @@ TEST_F(Sources, ASummaryNamesTheCallersWhenTheStandardLibraryHasMostOfTheCost) {
   run::write_run({.modes = {run::Mode::cpu}}, folder.write("run/run.json", ""));
   save("run/cpu.pprof", cpu_profile({{"main;load;std::sort", 6}, {"main;load", 1}, {"main;draw", 3}}));
   EXPECT_THAT(report({"--summary", "run"}),
-              testing::ContainsRegex("std::sort.*its callers.*70 ms +70% \\+/- 30 .* 7 +load"));
+              testing::ContainsRegex("std::sort.*its callers.*70 ms +70% \\+/- 35 .* 7 +load"));
   save("run/cpu.pprof", cpu_profile({{"main;load;std::sort", 4}, {"main;draw", 6}}));
   EXPECT_THAT(report({"--summary", "run"}), Not(HasSubstr("its callers")));
 }

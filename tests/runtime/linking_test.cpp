@@ -84,8 +84,8 @@ TEST(Runtime, ExportsOnlyItsApiAndWhatItStandsBeforeAndNeedsNoCppLibrary) {
   const std::string library = build_dir() / "lib" / "libpprofkit.so";
   // The first is called by every library as it loads, and an older C library lacks the others.
   std::string theirs = "\n__gmon_start__\nfree_sized\nfree_aligned_sized\nPPROFKIT_PRIVATE\n";
-  for (const std::string name :
-       {"libc.so.6", "libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1", "libomp.so.5"}) {
+  for (const std::string name : {"libc.so.6", "libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1",
+                                 "libomp.so.5", "libboost_context.so"}) {
     const std::string path(base::trim(output_of({"gcc", "-print-file-name=" + name})));
     theirs += output_of({"nm", "-Dj", "--defined-only", "--without-symbol-versions", path});
   }

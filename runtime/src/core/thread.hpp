@@ -73,7 +73,7 @@ struct Thread {
   // Each folder keeps a private type in its room, which starts as zeros.
   Room<128> cpu;
   Room<32> heap;
-  Room<192> lock;
+  Room<208> lock;
   Room<64> unwind;
   Room<96> openmp;
   Room<4608> context;

@@ -20,9 +20,9 @@ constexpr std::int64_t long_hold_ns = 200'000;
 // A shorter wait that saw no release found the lock free after all.
 constexpr std::int64_t shortest_wait_ns = 20'000;
 
-// Waits are counted in windows of 8 ms, to sample about two thousand a second.
+// Waits are counted in windows of 8 ms, to sample about five hundred a second.
 constexpr int window_bits = 23;
-constexpr std::uint32_t sampled_in_a_window = 16;
+constexpr std::uint32_t sampled_in_a_window = 4;
 std::atomic<std::int64_t> window;
 std::atomic<std::uint32_t> waits_in_window;
 std::atomic<std::uint32_t> waits_in_last_window;
@@ -35,8 +35,8 @@ std::uint64_t draw(Waiter& waiter, std::int64_t now_ns) {
   return waiter.random = mix(waiter.random, now_ns);
 }
 
-// It depends only on the past, so the weighted sum is unbiased.
-std::uint32_t draw_weight(Waiter& waiter, std::int64_t now_ns) {
+// It depends only on the past.
+std::uint32_t present_weight(std::int64_t now_ns) {
   const std::int64_t present = now_ns >> window_bits;
   if (const std::int64_t last = window.load(relaxed); last != present) {
     window.store(present, relaxed);
@@ -45,8 +45,23 @@ std::uint32_t draw_weight(Waiter& waiter, std::int64_t now_ns) {
   }
   const std::uint32_t recent =
       std::max(waits_in_window.fetch_add(1, relaxed), waits_in_last_window.load(relaxed));
-  const std::uint32_t weight = std::bit_ceil(recent / sampled_in_a_window + 1);
-  return draw(waiter, now_ns) % weight == 0 ? weight : 0;
+  return std::bit_ceil(recent / sampled_in_a_window + 1);
+}
+
+// Sampling a wait slows the holders that it watches, which makes it longer than those that it stands for.
+// Every wait is timed, though, so the samples are scaled to what all of them took.
+std::int64_t calibrate(LockBucket& bucket, const Waiter& waiter, std::int64_t waited_ns) {
+  const std::int64_t brief_ns = waited_ns - waiter.long_ns;
+  if (waiter.weight == 1 || brief_ns <= 0) {
+    return waited_ns;
+  }
+  const std::int64_t measured_ns = bucket.measured_ns += brief_ns;
+  if (!waiter.is_sampled) {
+    return waited_ns;
+  }
+  const std::int64_t estimated_ns = bucket.estimated_ns += brief_ns * waiter.weight;
+  const double scale = static_cast<double>(measured_ns) / static_cast<double>(estimated_ns);
+  return waiter.long_ns + static_cast<std::int64_t>(scale * static_cast<double>(brief_ns));
 }
 
 // A garbage collector may have stopped the owner with a signal, and be the one who is asking.
@@ -141,12 +156,12 @@ class Release {
 void write_wait(shared::Arena& arena, Thread& thread, const void* lock, std::int64_t waited_ns) {
   const Stack stack = capture_call_stack(arena, thread);
   const shared::Frame address = encode_address(arena, reinterpret_cast<std::uintptr_t>(lock));
+  const std::uint32_t weight = waiter_of(thread).is_sampled ? waiter_of(thread).weight : 0;
   refresh_thread_name(thread);
   const ImpatientLock stream_lock(process_mutex);
-  if (stream_lock &&
-      !process_stream.write_sample(arena, Priority::sample, shared::RecordType::lock_wait,
-                                   {slot_number(arena, thread), waited_ns, thread.labels, stack.data(),
-                                    stack.size(), address, waiter_of(thread).weight})) {
+  if (stream_lock && !process_stream.write_sample(arena, Priority::sample, shared::RecordType::lock_wait,
+                                                  {slot_number(arena, thread), waited_ns, thread.labels,
+                                                   stack.data(), stack.size(), address, weight})) {
     arena.count(shared::Drop::lock_waits);
   }
 }
@@ -175,9 +190,11 @@ bool begin_lock_wait(Thread& thread, const void* lock) {
   }
   waiter.slot = slot_number(*arena, thread);
   waiter.task_id = task != nullptr ? task->id.load(relaxed) : 0;
-  waiter.weight = draw_weight(waiter, now.wall_ns);
+  waiter.weight = present_weight(now.wall_ns);
+  waiter.is_sampled = draw(waiter, now.wall_ns) % waiter.weight == 0;
   waiter.was_charged = false;
   waiter.start_ns = now.wall_ns;
+  waiter.long_ns = 0;
   waiter.brief_ns = 0;
 
   LockBucket& bucket = lock_buckets[hash_of_address(lock)];
@@ -186,7 +203,7 @@ bool begin_lock_wait(Thread& thread, const void* lock) {
     waiter.lock = lock;
     waiter.next = bucket.first.load(relaxed);
     bucket.first.store(&waiter, relaxed);
-    add_unshared(bucket.sampled_waiters, waiter.weight != 0 ? 1 : 0);
+    add_unshared(bucket.sampled_waiters, waiter.is_sampled ? 1 : 0);
   }
   return static_cast<bool>(list_lock);
 }
@@ -207,7 +224,7 @@ void abandon_lock_wait(Thread& thread) {
     }
     before->next = waiter.next;
   }
-  add_unshared(bucket.sampled_waiters, waiter.weight != 0 ? -1 : 0);
+  add_unshared(bucket.sampled_waiters, waiter.is_sampled ? -1 : 0);
   waiter.lock = nullptr;
 }
 
@@ -223,12 +240,13 @@ void end_lock_wait(Thread& thread) {
   }
   const ThreadClock::Reading now = read_clocks(thread);
   const std::int64_t waited_ns = now.wall_ns - waiter.start_ns;
+  LockBucket& bucket = lock_buckets[hash_of_address(lock)];
   if (waiter.task_id != 0) {
-    note_pause(thread, now, shared::PauseKind::lock,
-               {lock_buckets[hash_of_address(lock)].released_ns.load(relaxed)});
+    note_pause(thread, now, shared::PauseKind::lock, {bucket.released_ns.load(relaxed)});
   }
-  if (waiter.was_charged || (waiter.weight != 0 && waited_ns >= shortest_wait_ns)) {
-    write_wait(*arena, thread, lock, waited_ns);
+  const std::int64_t calibrated_ns = calibrate(bucket, waiter, waited_ns);
+  if (waiter.was_charged || (waiter.is_sampled && waited_ns >= shortest_wait_ns)) {
+    write_wait(*arena, thread, lock, calibrated_ns);
   }
 }
 
@@ -257,7 +275,8 @@ void note_lock_release(const void* lock) {
     }
     if (held_ns >= long_hold_ns) {
       release.charge(*waiter, held_ns);
-    } else if (waiter->weight != 0) {
+      waiter->long_ns += held_ns;
+    } else if (waiter->is_sampled) {
       // Each brief holder ends up chosen with a chance in proportion to its time.
       waiter->brief_ns += held_ns;
       if (static_cast<std::int64_t>(draw(waiter_of(*holder), now_ns) % waiter->brief_ns) < held_ns) {

@@ -22,9 +22,11 @@ struct Waiter {
   Waiter* next;
   std::uint32_t slot;
   std::uint32_t task_id;
-  std::uint32_t weight;  // How many waits like it this one stands for; 0 if it was not sampled.
+  std::uint32_t weight;  // One in so many waits like it is sampled.
+  bool is_sampled;
   bool was_charged;
   std::int64_t start_ns;
+  std::int64_t long_ns;   // Charged to long holds.
   std::int64_t brief_ns;  // Spent behind holds that were too brief to be charged one by one.
 };
 
@@ -33,6 +35,9 @@ struct alignas(64) LockBucket {
   std::atomic<Waiter*> first;
   std::atomic<std::int32_t> sampled_waiters;
   std::atomic<std::int64_t> released_ns;
+  // The brief waits that might not have been sampled: all their time, and what their samples make of it.
+  std::atomic<std::int64_t> measured_ns;
+  std::atomic<std::int64_t> estimated_ns;
   Mutex mutex;
 };
 
