@@ -31,7 +31,8 @@ TEST(Benchmarks, AreJudgedByTheCostOfAnIteration) {
   const Recorded quick = benchmark_run("5");
   const run::Task task = quick.run().tasks.at(0);
   EXPECT_EQ(task.name, "step");
-  EXPECT_NEAR(task.cpu_ns.total / task.iterations.value(), 5 * ms, ms);
+  const std::int64_t iteration_ns = task.cpu_ns.total / task.iterations.value();
+  EXPECT_NEAR(iteration_ns, 5 * ms, ms);
   EXPECT_THAT(quick.result.errors, HasSubstr("Benchmarks, for each iteration"));
 
   const Recorded slow = benchmark_run("15");

@@ -27,6 +27,7 @@ class RunSum {
     profile::Profile profile = load::load_profiles({folder.path()}, {.mode = mode}).profile;
     // A sum of peaks would be no peak, so the first run's stands for all.
     std::vector<double> factors;
+    factors.reserve(profile.sample_types.size());
     for (const profile::ValueType& type : profile.sample_types) {
       factors.push_back(
           sum_.runs.empty() || run::describe_sample_type(type.type).kind != run::Kind::peak ? 1 : 0);

@@ -2,6 +2,8 @@
 
 #include <sys/single_threaded.h>
 
+#include <type_traits>
+
 #include "core/next.hpp"
 #include "lock/contention.hpp"
 
@@ -66,25 +68,26 @@ __attribute__((noinline)) int release_to_waiters(Lockable* lock, NextLock<Lockab
 
 }  // namespace
 
-#define PPROFKIT_LOCK(name, Lockable, attempt)           \
-  PPROFKIT_EXPORT int name(Lockable* lock) noexcept {    \
-    static PPROFKIT_NEXT NextLock<Lockable> next{#name}; \
-    return take_lock(lock, attempt, next);               \
+#define PPROFKIT_LOCK(name, Lockable, attempt)                           \
+  PPROFKIT_EXPORT int name(std::add_pointer_t<Lockable> lock) noexcept { \
+    static PPROFKIT_NEXT NextLock<Lockable> next{#name};                 \
+    return take_lock(lock, attempt, next);                               \
   }
-#define PPROFKIT_TIMED_LOCK(name, Lockable, attempt)                        \
-  PPROFKIT_EXPORT int name(Lockable* lock, const timespec* time) noexcept { \
-    static PPROFKIT_NEXT NextLock<Lockable, const timespec*> next{#name};   \
-    return take_lock(lock, attempt, next, time);                            \
+#define PPROFKIT_TIMED_LOCK(name, Lockable, attempt)                                           \
+  PPROFKIT_EXPORT int name(std::add_pointer_t<Lockable> lock, const timespec* time) noexcept { \
+    static PPROFKIT_NEXT NextLock<Lockable, const timespec*> next{#name};                      \
+    return take_lock(lock, attempt, next, time);                                               \
   }
-#define PPROFKIT_CLOCK_LOCK(name, Lockable, attempt)                                         \
-  PPROFKIT_EXPORT int name(Lockable* lock, clockid_t clock, const timespec* time) noexcept { \
-    static PPROFKIT_NEXT NextLock<Lockable, clockid_t, const timespec*> next{#name};         \
-    return take_lock(lock, attempt, next, clock, time);                                      \
+#define PPROFKIT_CLOCK_LOCK(name, Lockable, attempt)                                 \
+  PPROFKIT_EXPORT int name(std::add_pointer_t<Lockable> lock, clockid_t clock,       \
+                           const timespec* time) noexcept {                          \
+    static PPROFKIT_NEXT NextLock<Lockable, clockid_t, const timespec*> next{#name}; \
+    return take_lock(lock, attempt, next, clock, time);                              \
   }
-#define PPROFKIT_TRY_LOCK(name, Lockable, attempt)    \
-  PPROFKIT_EXPORT int name(Lockable* lock) noexcept { \
-    note_taking(lock);                                \
-    return (attempt).call(lock);                      \
+#define PPROFKIT_TRY_LOCK(name, Lockable, attempt)                       \
+  PPROFKIT_EXPORT int name(std::add_pointer_t<Lockable> lock) noexcept { \
+    note_taking(lock);                                                   \
+    return (attempt).call(lock);                                         \
   }
 
 PPROFKIT_LOCK(pthread_mutex_lock, pthread_mutex_t, next_try_mutex)

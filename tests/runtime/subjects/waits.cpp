@@ -126,9 +126,9 @@ int holders(char**) {
 
 int brief_holds(char**) {
   {
-    std::vector<std::jthread> threads;
-    for (int count = 0; count < 4; ++count) {
-      threads.emplace_back([] {
+    std::jthread threads[4];
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([] {
         for (int turn = 0; turn < 20'000; ++turn) {
           hold_briefly(5000);
           for (const int64_t end = wall_clock() + 5000; wall_clock() < end;) {
@@ -233,9 +233,9 @@ int crowded(char**) {
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   sched_setaffinity(0, sizeof one, &one);
-  std::vector<std::jthread> threads;
-  for (int count = 0; count < 4; ++count) {
-    threads.emplace_back([] {
+  std::jthread threads[4];
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([] {
       const pprofkit::Task task{"request"};
       timed("wall", [] { say("running", spin(150 * MS)); });
     });
