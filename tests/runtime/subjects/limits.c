@@ -140,7 +140,10 @@ static int sleep_through_a_stop(char** arguments) {
     usleep(20000);
     _exit(kill(getppid(), SIGCONT));
   }
-  return usleep(600000) != 0 || wait(NULL) < 0;
+  /* A sample that is due as it resumes ends the sleep, as docs/troubleshooting.md says. */
+  for (struct timespec rest = {.tv_nsec = 600000000}; nanosleep(&rest, &rest) != 0;) {
+  }
+  return wait(NULL) < 0;
 }
 
 int main(int count, char** arguments) {
