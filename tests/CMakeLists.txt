@@ -1,12 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# pprofkit_add_test(<name> SOURCES <file>... [LIBRARIES <target>...] [DEPENDS <target>...] [TIMEOUT <seconds>])
+# pprofkit_add_test(<name> SOURCES <file>... [LIBRARIES <target>...] [DEPENDS <target>...] [TIMEOUT <seconds>]
+#                   [ALONE <filter>])
 #
 # Builds the GoogleTest program <name> in build/tests/ and gives each of its tests to CTest. DEPENDS names the
-# programs that the tests run.
+# programs that the tests run. ALONE is a GoogleTest filter of the tests that no other may run beside.
 function(pprofkit_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "SOURCES;LIBRARIES;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT;ALONE" "SOURCES;LIBRARIES;DEPENDS")
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT 300)
   endif()
@@ -18,11 +19,11 @@ function(pprofkit_add_test name)
   if(arg_DEPENDS)
     add_dependencies(${name} ${arg_DEPENDS})
   endif()
-  gtest_discover_tests(${name}
-    DISCOVERY_MODE PRE_TEST
-    DISCOVERY_TIMEOUT 120
-    NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT ${arg_TIMEOUT})
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES PROPERTIES TIMEOUT ${arg_TIMEOUT})
+  gtest_discover_tests(${name} TEST_FILTER "-${arg_ALONE}" ${discovery})
+  if(arg_ALONE)
+    gtest_discover_tests(${name} TEST_FILTER "${arg_ALONE}" ${discovery} RUN_SERIAL ON)
+  endif()
 endfunction()
 
 # Each folder tests the source folder of the same name.

@@ -25,4 +25,6 @@ pprofkit_add_test(runtime_test
     walk_test.cpp
     wall_test.cpp
   LIBRARIES pprofkit_record
-  DEPENDS pprofkit runtime_subjects)
+  DEPENDS pprofkit runtime_subjects
+  # The stated errors hold for a thread that has a processor to itself. See docs/accuracy.md.
+  ALONE "ShortRun*:Errors.OfCpuTime*")
