@@ -1,5 +1,6 @@
 #include "context/flow_pool.hpp"
 
+#include "context/spare_list.hpp"
 #include "context/task_pool.hpp"
 
 namespace pprofkit::runtime {
@@ -10,19 +11,8 @@ constexpr std::size_t flows_in_a_slab = 60;
 
 FlowRecord* spare_flows;  // Under task_pool_mutex.
 
-void push_flow(FlowRecord*& list, FlowRecord& record) {
-  record.next_spare = list;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  list = &record;
-}
-
-FlowRecord* pop_flow(FlowRecord*& list) {
-  FlowRecord* record = list;
-  if (record != nullptr) {
-    list = record->next_spare;
-  }
-  return record;
-}
+constexpr auto push_flow = push_spare<&FlowRecord::next_spare, FlowRecord>;
+constexpr auto pop_flow = pop_spare<&FlowRecord::next_spare, FlowRecord>;
 
 }  // namespace
 

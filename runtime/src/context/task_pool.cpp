@@ -1,5 +1,7 @@
 #include "context/task_pool.hpp"
 
+#include "context/spare_list.hpp"
+
 namespace pprofkit::runtime {
 
 Mutex task_pool_mutex;
@@ -18,19 +20,8 @@ std::atomic<Slab*> first_slab;
 Task* spare_tasks;
 std::atomic<std::uint32_t> ids_taken;
 
-void push(Task*& list, Task& task) {
-  task.parent = list;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  list = &task;
-}
-
-Task* pop(Task*& list) {
-  Task* task = list;
-  if (task != nullptr) {
-    list = task->parent;
-  }
-  return task;
-}
+constexpr auto push = push_spare<&Task::parent, Task>;
+constexpr auto pop = pop_spare<&Task::parent, Task>;
 
 Task* take_from_pool() {
   const Lock lock(task_pool_mutex);
