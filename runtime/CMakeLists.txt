@@ -13,6 +13,7 @@ set(hook_sources
   src/cpu/sampling_signal.cpp
   src/gperftools/engine.cpp
   src/heap/malloc_hooks.cpp
+  src/heap/mapping_hooks.cpp
   src/heap/new_hooks.cpp
   src/interpose/fiber_hooks.cpp
   src/interpose/memory_lock_hook.cpp
@@ -50,8 +51,13 @@ set(core_sources
   src/core/texts.cpp
   src/core/thread.cpp
   src/cpu/cpu_sampler.cpp
+  src/heap/heap_records.cpp
   src/heap/heap_sampler.cpp
   src/heap/live_blocks.cpp
+  src/heap/looks.cpp
+  src/heap/mappings.cpp
+  src/heap/pools.cpp
+  src/heap/sample_gaps.cpp
   src/interpose/known_waits.cpp
   src/interpose/thread_hooks.cpp
   src/lock/contention.cpp

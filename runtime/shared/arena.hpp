@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "heap.hpp"
 #include "openmp.hpp"
 #include "records.hpp"
 
@@ -25,7 +26,7 @@
 namespace pprofkit::shared {
 
 inline constexpr std::uint64_t arena_magic = 0x74696b666f727070;  // "pprofkit"
-inline constexpr std::uint64_t arena_version = 7;
+inline constexpr std::uint64_t arena_version = 8;
 
 // "<recorder's pid>:<its descriptor>:<the memfd's name>"
 inline constexpr const char* session_variable = "PPROFKIT_SESSION";
@@ -77,6 +78,8 @@ enum class Drop : std::uint8_t {
   context_misused,
   openmp_not_followed,
   openmp_regions,
+  mappings,
+  leaks_under_sanitizer,
   count
 };
 
@@ -97,6 +100,8 @@ struct Settings {
   std::uint32_t ticks_in_a_microsecond;
   bool tells_kernel;  // The kernel counts a thread's time by ticks, which shows where each one landed.
   bool heap;
+  bool resident;  // Mappings and forks are recorded too, and the recorder looks at the memory.
+  bool leaks;
   bool trace;
   bool wall;
   bool waits;  // Those for locks, and the pauses of tasks.
@@ -162,6 +167,7 @@ struct ProcessSlot {
   std::atomic<std::uint64_t> end_ticks;  // Both stay 0 if it is killed or runs another program.
   std::atomic<bool> gperftools_unfinished;
   std::atomic<std::int64_t> gperftools_paused_periods;  // Of CPU time, outside every DURING function.
+  LookRequests looks;
   CellPages<StateCell> states;
   char name[16];
   char executable[1024];
@@ -184,6 +190,8 @@ struct ThreadSlot {
   std::uint64_t origin;          // Equal for threads started by the same code with the same label keys.
   std::uint64_t labels_address;  // Of its LabelSet, in its own process.
   std::uint64_t busy_address;    // Of the flag that says that it is inside the runtime.
+  std::uint64_t stack_start;     // Both are 0 unless pthread_create made its stack.
+  std::uint64_t stack_size;
   std::atomic<std::uint64_t> name[2];
   EndedBlock inherited_block;
   CellPages<SiteCell> sites;
@@ -224,6 +232,7 @@ struct Arena {
   std::atomic<std::uint32_t> snapshots_requested;
   std::atomic<std::uint32_t> files_requested;
   std::atomic<std::uint32_t> files_written;  // Catches up with files_requested.
+  LookAdvice look_advice;
 
   alignas(64) std::atomic<std::uint64_t> free_chunks;  // A stack: a change count, then the top's id.
   std::atomic<std::uint64_t> pool_ends;  // How many chunks have been given up, then the highest id ever used.

@@ -56,14 +56,15 @@ enum class RecordType : std::uint16_t {
   // In a process's stream.
   text,
   site,
-  allocation,
-  release,
   thread_end,
   note,
   module,
   lock_release,
   lock_charge,
   lock_wait,
+  // In either a process's stream or a thread's event stream.
+  heap,
+  heap_origin,
   // In a thread's sample stream.
   cpu_sample,
   // In a thread's event stream.
@@ -118,15 +119,15 @@ struct CpuTraits {
   bool beside_fast : 1;
 };
 
-// For cpu_sample, allocation and thread_end. Argument: the thread's slot. Labels follow, then frames, leaf
+// For cpu_sample, heap_origin and thread_end. Argument: the thread's slot. Labels follow, then frames, leaf
 // first. A thread_end carries the CPU time since the last sample, and the thread's entry function as its
 // stack. A cpu_sample has no frames if the signal could not reach the thread while it used that time.
 struct SampleRecord {
   RecordHeader header;
   std::uint64_t ticks;
-  std::int64_t amount;     // CPU nanoseconds, or bytes.
-  std::uint64_t block;     // For an allocation: a number that is never used again.
-  std::uint32_t interval;  // The mean bytes or CPU nanoseconds between such samples; 0 when exact.
+  std::int64_t amount;     // CPU nanoseconds.
+  std::uint64_t block;     // For a heap_origin: its number.
+  std::uint32_t interval;  // The mean CPU nanoseconds between such samples.
   CpuTraits traits;
   std::uint8_t label_count;
   std::uint16_t frame_count;
@@ -146,12 +147,6 @@ struct LockChargeRecord {
 // Argument: the number, as in a Frame, of a module that has been loaded.
 struct ModuleRecord {
   RecordHeader header;
-};
-
-struct ReleaseRecord {
-  RecordHeader header;
-  std::uint64_t ticks;
-  std::uint64_t block;
 };
 
 // Added to the site of a slice that goes on with an earlier one, as its fiber or coroutine is resumed.

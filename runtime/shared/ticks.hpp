@@ -29,4 +29,14 @@ inline std::uint64_t read_ticks(bool use_cycle_counter) {
   return use_cycle_counter ? read_cycle_counter() : static_cast<std::uint64_t>(read_clock(CLOCK_MONOTONIC));
 }
 
+// The processor would otherwise read its counter ahead of the loads that come before.
+inline std::uint64_t read_ticks_in_order(bool use_cycle_counter) {
+#if defined(__x86_64__)
+  __builtin_ia32_lfence();
+#else
+  asm volatile("dsb ishld\n\tisb" : : : "memory");
+#endif
+  return read_ticks(use_cycle_counter);
+}
+
 }  // namespace pprofkit::shared

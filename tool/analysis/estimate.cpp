@@ -16,12 +16,13 @@ bool is_lock_type(const profile::ValueType& type) {
   return run::describe_sample_type(type.type).mode == run::Mode::lock;
 }
 
-// Among alloc_objects and alloc_space, or their kin. The peak has no count of its own.
+// Among alloc_objects and alloc_space, or their kin. The peak and some others have no partner of their own.
 std::optional<std::size_t> heap_partner(const profile::Profile& profile, std::size_t column,
                                         const char* suffix) {
   const std::string& type = profile.sample_types[column].type;
   const std::string family = type.substr(0, type.rfind('_') + 1);
-  return profile.find_column((profile.find_column(family + "objects") ? family : "alloc_") + suffix);
+  const bool has_both = profile.find_column(family + "objects") && profile.find_column(family + "space");
+  return profile.find_column((has_both ? family : "alloc_") + suffix);
 }
 
 std::optional<std::size_t> find_count_column(const profile::Profile& profile, std::size_t column) {

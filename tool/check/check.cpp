@@ -136,6 +136,9 @@ Measurement Judge::read(const std::string& source) {
   if (by_.total || by_.functions || !by_.labels.empty() || run::has_fact(run, "heap_not_seen")) {
     measurement.losses = losses_of(run, run::mode_name(mode), load::public_name(source));
   }
+  if (!type.figure.empty() && measurement.losses.empty()) {
+    measurement.losses = losses_of(run, type.figure, load::public_name(source));
+  }
   add_meters(run, measurement);
   if (!request_.per_task.empty() || by_.tasks || measurement.runs_benchmarks) {
     std::ranges::move(losses_of(run, "tasks", load::public_name(source)),

@@ -60,7 +60,7 @@ class RunSum {
   void write(const run::RunFolder& folder, const std::optional<std::string>& comparison) {
     sum_.comparison = comparison;
     std::filesystem::create_directories(folder.path());
-    folder.write(sum_, {{sum_.modes[0], profile::encode_pprof(profiles_.finish())}});
+    folder.write(sum_, {{run::info(sum_.modes[0]).file, profile::encode_pprof(profiles_.finish())}});
   }
 
  private:

@@ -56,6 +56,8 @@ void add_format_options(std::vector<Option>& list, ReportArguments& arguments) {
   add_flag("tasks", "The exact cost of a run's tasks, and its slowest ones.");
   add_flag("states", "The exact cost of a run's states.");
   add_flag("scopes", "The count and times of each scope and region in a trace.");
+  add_flag("allocations", "The sizes and lifetimes of each stack's heap blocks, and what is wasteful.");
+  add_flag("leaks", "What a run with --leaks found.");
   add_flag("summary", "What record printed at the end of a run.");
   group.push_back(
       {.name = "collapsed", .target = [&arguments] { arguments.choose_format("folded"); }, .hidden = true});

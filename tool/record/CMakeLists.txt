@@ -1,3 +1,4 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -8,6 +9,7 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 add_library(pprofkit_record STATIC
   arena/arena_reader.cpp
   arena/gperftools_reader.cpp
+  arena/heap_queue.cpp
   arena/hook_frames.cpp
   arena/module_map.cpp
   arena/openmp_reader.cpp
@@ -18,7 +20,6 @@ add_library(pprofkit_record STATIC
   collect/leaf_frames.cpp
   collect/cpu_collector.cpp
   collect/growing_file.cpp
-  collect/heap_collector.cpp
   collect/lock_collector.cpp
   collect/pause_reasons.cpp
   collect/profile_maker.cpp
@@ -36,9 +37,11 @@ add_library(pprofkit_record STATIC
   output/output.cpp
   output/recording.cpp
   output/snapshots.cpp
+  outside/memory_maps.cpp
   outside/register_search.cpp
   outside/process_watch.cpp
   outside/remote_unwinder.cpp
+  outside/stopped_threads.cpp
   outside/wait_reason.cpp
   outside/wall_sampler.cpp
   place_table.cpp
@@ -48,7 +51,23 @@ add_library(pprofkit_record STATIC
   supervise/stopper.cpp
   signal_choice.cpp
   tick_clock.cpp)
+# A batch of their own, so that only one reads Boost's interval containers.
+add_library(pprofkit_record_memory OBJECT
+  collect/heap_collector.cpp
+  memory/address_space.cpp
+  memory/findings.cpp
+  memory/growth.cpp
+  memory/heap_accounts.cpp
+  memory/layout.cpp
+  memory/leak_check.cpp
+  memory/leak_scan.cpp
+  memory/resident.cpp
+  memory/resident_watch.cpp
+  memory/suppressions.cpp)
+target_include_directories(pprofkit_record_memory PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+target_link_libraries(pprofkit_record_memory
+  PRIVATE pprofkit_analysis pprofkit_trace Boost::headers fmt::fmt PkgConfig::libdw PkgConfig::re2)
 target_include_directories(pprofkit_record PUBLIC "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record
   PUBLIC pprofkit_run pprofkit_symbolize pprofkit_trace
-  PRIVATE pprofkit_report fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::re2 Threads::Threads)
+  PRIVATE pprofkit_record_memory pprofkit_report fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::re2 Threads::Threads)

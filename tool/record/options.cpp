@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include <fmt/core.h>
+#include <pprofkit/profile/error.hpp>
 
 #include "record/fast_sampling.hpp"
 #include "record/tick_clock.hpp"
@@ -37,6 +38,16 @@ void complete(Options& options) {
   if (options.slow_task && !options.flight_recorder) {
     options.flight_recorder =
         std::max<std::chrono::nanoseconds>(std::chrono::seconds(10), *options.slow_task * 2);
+  }
+  options.leaks = options.leaks || options.fail_on_leaks || !options.suppressions.empty();
+  if (options.leaks) {
+    if (options.gperftools || options.heap_interval.value_or(0) != 0) {
+      throw Error("--leaks needs every allocation, from the default engine. Leave out --heap-interval and --engine.");
+    }
+    options.heap_interval = 0;
+    if (!options.has(Mode::mem)) {
+      options.modes.push_back(Mode::mem);
+    }
   }
   if (options.modes.empty()) {
     options.modes.push_back(Mode::cpu);

@@ -29,6 +29,9 @@ struct Options {
   std::int64_t fast_period_ns = 0;        // As in shared::Settings.
   int signal = SIGURG;
   std::optional<std::int64_t> heap_interval;  // 0 for every allocation; absent for one that grows.
+  bool leaks = false;
+  std::filesystem::path suppressions;
+  bool fail_on_leaks = false;
   bool throttle = true;
   std::int64_t max_trace_bytes = std::int64_t{1} << 30;
   std::optional<std::chrono::nanoseconds> flight_recorder;

@@ -7,6 +7,7 @@ add_library(pprofkit_report STATIC
   formats.cpp
   json_format.cpp
   list_format.cpp
+  memory_summary.cpp
   request.cpp
   run_json.cpp
   run_summary.cpp

@@ -1,5 +1,6 @@
 #include "report/request.hpp"
 
+#include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include "base/terminal.hpp"
 #include "report/chrome_format.hpp"
 #include "report/formats.hpp"
+#include "report/memory_summary.hpp"
 #include "report/run_json.hpp"
 #include "report/run_summary.hpp"
 #include "report/summary.hpp"
@@ -29,7 +31,7 @@ void print_warnings(const std::vector<std::string>& warnings) {
 }
 
 bool is_run_table(std::string_view format) {
-  return format == "tasks" || format == "states" || format == "summary";
+  return format == "tasks" || format == "states" || format == "summary" || format == "allocations" || format == "leaks";
 }
 
 fs::path run_file_of(const std::string& source, const Request& request) {
@@ -39,6 +41,18 @@ fs::path run_file_of(const std::string& source, const Request& request) {
                 "; give a folder that pprofkit record wrote");
   }
   return *file;
+}
+
+void write_memory_table(const Request& request, const std::string& source, const run::Run& run, std::ostream& out) {
+  const bool is_leaks = request.format == "leaks";
+  if (!run.memory || (is_leaks && !run.memory->leaks)) {
+    throw Error(fmt::format("{} has no {}; record with {}", load::public_name(source), is_leaks ? "leak check" : "table of allocations", is_leaks ? "--leaks" : "--mode mem"));
+  }
+  if (request.as_json) {
+    (is_leaks ? write_leaks_json : write_allocations_json)(run, request.options, out);
+  } else {
+    (is_leaks ? print_leaks : print_allocations)(run, out, request.options.row_limit());
+  }
 }
 
 void write_run_tables(const Request& request, std::ostream& out) {
@@ -54,8 +68,10 @@ void write_run_tables(const Request& request, std::ostream& out) {
       continue;
     }
     const run::Run run = run::read_run(file);
-    print_warnings(run::caveats(run, request.format));
-    if (request.format == "states") {
+    print_warnings(run::caveats(run, request.format == "allocations" ? "mem" : request.format));
+    if (request.format == "allocations" || request.format == "leaks") {
+      write_memory_table(request, source, run, out);
+    } else if (request.format == "states") {
       request.as_json ? write_states_json(run, options, out) : print_states(run, out, options.row_limit());
       if (run.states.empty()) {
         base::print_warning(load::public_name(source) + " has no states; set them with pprofkit::set_state");

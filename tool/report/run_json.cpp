@@ -77,6 +77,20 @@ void write_states_json(const run::Run& run, const analysis::Options& options, st
   write_run_table(run, "states", options, out);
 }
 
+void write_allocations_json(const run::Run& run, const analysis::Options& options, std::ostream& out) {
+  Json memory = sorted_run(run)["memory"];
+  Json report{{"version", 1}, {"warnings", run::caveats(run, "mem")}, {"findings", memory["findings"]}};
+  add_table(report, "stacks", memory["stacks"].get<Json::array_t>(), options);
+  print_json(report, out);
+}
+
+void write_leaks_json(const run::Run& run, const analysis::Options& options, std::ostream& out) {
+  Json report{{"version", 1}, {"warnings", run::caveats(run, "leaks")}};
+  report.update(sorted_run(run)["memory"]["leaks"]);
+  add_table(report, "largest", report["largest"].get<Json::array_t>(), options);
+  print_json(report, out);
+}
+
 void write_scopes_json(const std::vector<analysis::ScopeTimes>& scopes,
                        const std::vector<std::string>& warnings, const analysis::Options& options,
                        std::ostream& out) {
@@ -98,6 +112,11 @@ void write_summary_json(const run::RunFolder& folder, const analysis::Options& o
   }
   for (const char* name : {"runs", "tasks", "states", "openmp_regions", "probes", "skipped"}) {
     add_table(report, name, whole[name].get<Json::array_t>(), capped);
+  }
+  if (run.memory) {
+    Json& memory = report["memory"] = whole["memory"];
+    memory.erase("moments");
+    add_table(memory, "stacks", memory["stacks"].get<Json::array_t>(), capped);
   }
   add_table(report, "scopes", scope_rows(scopes), capped);
   report["profiles"] = Json::object();

@@ -17,6 +17,7 @@
 #include "base/shortened.hpp"
 #include "base/table.hpp"
 #include "base/terminal.hpp"
+#include "report/memory_summary.hpp"
 #include "report/summary.hpp"
 #include "run/folder.hpp"
 
@@ -131,6 +132,10 @@ void print_run_summary(const fs::path& path, std::ostream& out) {
   const run::RunFolder folder(path);
   std::optional<run::Run> run;
   unless_unreadable(out, [&] { run = run::read_run(folder.run_file()); });
+  if (run) {
+    print_resident_memory(*run, out);
+    print_leaks(*run, out, summary_rows);
+  }
   std::vector<fs::path> files;
   for (const run::ModeInfo& each : run::all_modes) {
     // The folder may still hold another mode's file from an earlier run.

@@ -10,6 +10,7 @@
 #include "analysis/estimate.hpp"
 #include "base/format.hpp"
 #include "base/terminal.hpp"
+#include "report/memory_summary.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::report {
@@ -112,7 +113,9 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
                     figure(totals.allocated_objects, totals.allocated_objects_error, "count"),
                     totals.allocated_objects == 1 ? "" : "s", peak,
                     totals.allocated_bytes_error == 0 ? "" : "; " + counted(totals.heap_samples, "sample")));
-    print_facts(facts, "mem", out);
+    for (const char* affected : {"mem", "resident", "leaks"}) {
+      print_facts(facts, affected, out);
+    }
   }
   if (has_mode(run, Mode::wall)) {
     print_line(out, "Wall", format_duration(totals.wall_ns) + " summed over threads");
@@ -180,6 +183,7 @@ std::string cmake_quote(std::string_view text) {
 void print_summary(const Run& run, std::ostream& out, const std::vector<analysis::ScopeTimes>& scopes) {
   std::vector<Fact> facts = run.facts;
   print_totals(run, facts, out);
+  print_memory_findings(run, out);
   print_tasks(run, out, summary_rows);
   if (std::ranges::any_of(run.tasks, [](const Task& task) { return task.time.has_value(); })) {
     print_slowest_tasks(run, out, summary_slow_tasks);

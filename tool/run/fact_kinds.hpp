@@ -75,12 +75,30 @@ inline constexpr FactKind fact_kinds[] = {
      "no allocation can be seen. Link the allocator as a shared library, after libpprofkit.so.",
      {}, "no allocation can be seen"},
     {"no_heap_samples", "total", "mem",
-     "no samples of the heap: the program allocated next to nothing through malloc or operator new. Memory "
-     "from mmap, or from an allocator built into the program, is not seen. For a small program, try "
+     "no samples of the heap: the program allocated next to nothing through malloc, operator new or "
+     "mmap. An allocator that is built into the program is not seen. For a small program, try "
      "--heap-interval exact.", {}, "no samples of the heap"},
     {"heap_samples_dropped", "total", "mem trace",
      "heap samples dropped: {count}. The heap's totals are too low, by more than their stated error. With "
      "--no-throttle the program waits for the recorder instead.", "heap samples dropped"},
+    {"pool_blocks_not_freed", "total", "mem",
+     "a pool hands out memory again without having freed its earlier blocks, so its bytes in use and at the peak "
+     "are too high. Report each block as freed when the pool is emptied, or use --heap-interval exact."},
+    {"mappings_dropped", "shares", "resident",
+     "calls of mmap or munmap dropped: {count}. Some resident memory is charged to the wrong stack, or to none. "
+     "With --no-throttle the program waits for the recorder instead."},
+    {"resident_not_measured", "total", "resident",
+     "resident memory was not measured, because the program was killed before the first look at it."},
+    {"resident_not_readable", "total", "resident",
+     "the resident memory of {detail} is missing, because its mappings in /proc cannot be read. Run it as the "
+     "recorder's user, and do not let it change its user or clear PR_SET_DUMPABLE."},
+    {"resident_peak_missed", "total", "resident",
+     "the kernel counted a peak of {bytes} of resident memory, which did not last long enough to be measured. The "
+     "resident figures are those of a lower moment; the heap's own peak is in peak_space."},
+    {"leaks_not_checked", "total", "leaks", "leaks were not checked in {detail}."},
+    {"leaks_under_sanitizer", "total", "leaks",
+     "{detail} uses a sanitizer's allocator, in which --leaks cannot work. Use LeakSanitizer's own report, or a "
+     "build without sanitizers."},
 
     {"lock_waits_dropped", "total", "lock",
      "waits for locks dropped: {count}. The recorder fell behind, so the time spent waiting is too low."},

@@ -106,14 +106,14 @@ ModeData RunFolder::find(std::optional<Mode> mode, const TimeRange& range) const
       path_.string(), base::join(files, ", "), all_modes.back().file));
 }
 
-void RunFolder::write(Run run, const std::map<Mode, std::string>& files,
+void RunFolder::write(Run run, const DataFiles& files,
                       const std::function<void()>& place_trace) const {
   make_folder(path_);
   std::list<AtomicFile> written;
-  for (const auto& [mode, bytes] : files) {
-    written.emplace_back(data_file(mode)).write(bytes);
+  for (const auto& [name, bytes] : files) {
+    written.emplace_back(path_ / name).write(bytes);
   }
-  if (!place_trace && !files.contains(Mode::trace)) {
+  if (!place_trace && !files.contains(info(Mode::trace).file)) {
     std::erase(run.modes, Mode::trace);
   }
   written.emplace_back(run_file()).write(to_json(run));
@@ -125,7 +125,7 @@ void RunFolder::write(Run run, const std::map<Mode, std::string>& files,
   }
 }
 
-RunFolder RunFolder::write_snapshot(const Run& run, const std::map<Mode, std::string>& files) const {
+RunFolder RunFolder::write_snapshot(const Run& run, const DataFiles& files) const {
   const std::string name = "snapshot-" + time_in_name(run.start_unix_ns + run.duration_ns);
   const fs::path unfinished = path_ / fmt::format(".pprofkit-{}-{}.tmp", getpid(), name);
   std::error_code error;
@@ -170,6 +170,7 @@ void RunFolder::replace_with(const RunFolder& staging, Mode mode) const {
     for (const ModeInfo& any : all_modes) {
       move_if_present(data_file(any.mode), previous());
     }
+    move_if_present(moments_file(), previous());
     move_if_present(page_file(), previous());
     move_if_present(run_file(), previous());
   }

@@ -15,10 +15,16 @@ namespace pprofkit::run {
 
 struct ModeData;
 
+inline constexpr std::string_view moments_file_name = "moments.pprof";
+
+// The bytes of each, by its name in a run folder.
+using DataFiles = std::map<std::string_view, std::string>;
+
 // A folder that `pprofkit record` writes:
 //
 //   run.json            written last; until the run ends, it has the fact "incomplete"
 //   cpu.pprof, ...      one file for each mode
+//   moments.pprof       in mem mode, the resident memory at several times
 //   cpu-<time>.pprof    the intervals of a continuous recording
 //   report.html
 //   previous/           the run before, as a run folder
@@ -32,6 +38,7 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path run_file() const { return path_ / "run.json"; }
   std::filesystem::path data_file(Mode mode) const { return path_ / info(mode).file; }
+  std::filesystem::path moments_file() const { return path_ / moments_file_name; }
   std::filesystem::path page_file() const { return path_ / "report.html"; }
   RunFolder previous() const { return RunFolder(path_ / "previous"); }
   RunFolder of_mode(Mode mode) const { return RunFolder(path_ / mode_name(mode)); }
@@ -46,10 +53,10 @@ class RunFolder {
 
   // The files replace the earlier ones together, or none does. A trace that was written already
   // is put in its place by `place_trace`.
-  void write(Run run, const std::map<Mode, std::string>& files,
+  void write(Run run, const DataFiles& files,
              const std::function<void()>& place_trace = {}) const;
   // Into a new subfolder, which appears whole.
-  RunFolder write_snapshot(const Run& run, const std::map<Mode, std::string>& files) const;
+  RunFolder write_snapshot(const Run& run, const DataFiles& files) const;
 
   // Removes the temporary files of writers that were killed. Call it before this process writes any.
   void remove_leftovers() const;

@@ -147,6 +147,67 @@ void members(auto& visit, Is<SkippedFunction> auto& value) {
   visit("reason", value.reason);
 }
 
+void members(auto& visit, Is<Moment> auto& value) {
+  visit("time_ms", value.time_ms);
+  visit("bytes", value.bytes);
+  visit("heap_error", value.heap_error);
+  visit("parts", value.parts);
+}
+
+void members(auto& visit, Is<CallSite> auto& value) {
+  visit("function", value.function);
+  visit("file", value.file);
+  visit("line", value.line);
+  visit("callers", value.callers);
+}
+
+void members(auto& visit, Is<Spread> auto& value) {
+  visit("upper", value.upper);
+  visit("count", value.count);
+}
+
+void members(auto& visit, Is<Allocations> auto& value) {
+  visit("site", value.site);
+  visit("objects", value.objects);
+  visit("bytes", value.bytes);
+  visit("temporary_objects", value.temporary_objects);
+  visit("sizes", value.sizes);
+  visit("lifetimes_ns", value.lifetimes_ns);
+}
+
+void members(auto& visit, Is<Leak> auto& value) {
+  visit("site", value.site);
+  visit("labels", value.labels);
+  visit("bytes", value.bytes);
+  visit("objects", value.objects);
+  visit("indirect_bytes", value.indirect_bytes);
+}
+
+void members(auto& visit, Is<Leaks> auto& value) {
+  visit("bytes", value.bytes);
+  visit("objects", value.objects);
+  visit("reachable_bytes", value.reachable_bytes);
+  visit("reachable_objects", value.reachable_objects);
+  visit("suppressed_bytes", value.suppressed_bytes);
+  visit("suppressed_objects", value.suppressed_objects);
+  visit("largest", value.largest);
+}
+
+void members(auto& visit, Is<MemoryFinding> auto& value) {
+  visit("kind", value.kind);
+  visit("site", value.site);
+  visit("text", value.text);
+}
+
+void members(auto& visit, Is<Memory> auto& value) {
+  visit("resident", value.resident);
+  visit("moments", value.moments);
+  visit("temporary_objects", value.temporary_objects);
+  visit("stacks", value.stacks);
+  visit("findings", value.findings);
+  visit("leaks", value.leaks);
+}
+
 void members(auto& visit, Is<Fact> auto& value) {
   visit("key", value.key);
   visit("count", value.count);
@@ -174,6 +235,7 @@ void members(auto& visit, Is<Run> auto& value) {
   visit("totals", value.totals);
   visit("runs", value.runs);
   visit("processes", value.processes);
+  visit("memory", value.memory);
   visit("tasks", value.tasks);
   visit("states", value.states);
   visit("openmp_regions", value.openmp_regions);

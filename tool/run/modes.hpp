@@ -47,6 +47,7 @@ struct SampleType {
   Kind kind;
   std::string_view title;
   std::string_view flag_help;  // If set, --<name> selects it.
+  std::string_view figure{};   // By this name facts affect it, apart from the rest of its mode.
 };
 
 // A mode's types are in the order of its profile's columns.
@@ -60,6 +61,10 @@ inline constexpr std::array all_sample_types{
     SampleType{"inuse_objects", "count", Mode::mem, Kind::level, "Objects in use", "Objects not yet freed."},
     SampleType{"inuse_space", "bytes", Mode::mem, Kind::level, "Bytes in use", "Bytes not yet freed."},
     SampleType{"peak_space", "bytes", Mode::mem, Kind::peak, "Peak bytes", "Bytes at the peak."},
+    SampleType{"resident_space", "bytes", Mode::mem, Kind::peak, "Resident bytes", "Resident memory near its peak.", "resident"},
+    SampleType{"temporary_objects", "count", Mode::mem, Kind::flow, "Temporary objects", "Objects freed before the next allocation."},
+    SampleType{"leaked_space", "bytes", Mode::mem, Kind::level, "Leaked bytes", "Bytes that nothing pointed to at exit.", "leaks"},
+    SampleType{"leaked_objects", "count", Mode::mem, Kind::level, "Leaked objects", "Objects that nothing pointed to at exit.", "leaks"},
     SampleType{"contentions", "count", Mode::lock, Kind::flow, "Waits for locks",
                "Times a lock was waited for."},
     SampleType{"delay", "nanoseconds", Mode::lock, Kind::flow, "Lock delay", ""},

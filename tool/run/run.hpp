@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "run/memory.hpp"
 #include "run/modes.hpp"
 #include "run/time_split.hpp"
 
@@ -179,7 +180,7 @@ struct Fact {
   // "total": the figures are too low or missing. "shares": their totals are right, but not what they are
   // charged to. "detail": only names or labels suffer.
   std::string harm;
-  std::vector<std::string> affects;  // Modes, "tasks", "states", "openmp" and "probes"; or "all".
+  std::vector<std::string> affects;  // Modes, "resident", "leaks", "tasks", "states", "openmp", "probes" or "all".
   std::string text;
 };
 
@@ -202,6 +203,7 @@ struct Run {
   Totals totals;
   std::vector<Repetition> runs;  // Empty unless the program ran more than once.
   std::vector<Process> processes;
+  std::optional<Memory> memory;
   std::vector<Task> tasks;
   std::vector<State> states;
   std::vector<OpenMpRegion> openmp_regions;

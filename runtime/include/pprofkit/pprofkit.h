@@ -121,6 +121,12 @@ void pprofkit_coroutine_suspend(pprofkit_coroutine* coroutine);
 void pprofkit_coroutine_resume(pprofkit_coroutine* coroutine);
 void pprofkit_coroutine_end(pprofkit_coroutine* coroutine);
 
+/* For a memory pool of your own: call the first after it hands out a block, and the second before it takes
+ * one back. The heap profile shows such blocks under the label pool=<pool>. A null pointer is ignored. */
+void pprofkit_allocated(const char* pool, const void* pointer, size_t size);
+void pprofkit_allocated_n(const char* pool, size_t pool_size, const void* pointer, size_t size);
+void pprofkit_freed(const char* pool, const void* pointer);
+
 /* A value over time, and a message, on the timeline. */
 void pprofkit_counter(const char* name, double value);
 void pprofkit_counter_n(const char* name, size_t name_size, double value);

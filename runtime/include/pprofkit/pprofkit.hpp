@@ -227,6 +227,15 @@ Bound<typename std::decay<Function>::type> bind(Function&& function) {
   return Bound<typename std::decay<Function>::type>(std::forward<Function>(function));
 }
 
+// For a memory pool of your own: after it hands out a block, and before it takes one back.
+inline void allocated(detail::Text pool, const void* pointer, std::size_t size) noexcept {
+  pprofkit_allocated_n(pool.data, pool.size, pointer, size);
+}
+
+inline void freed(detail::Text pool, const void* pointer) noexcept {
+  pprofkit_freed(pool.data, pointer);
+}
+
 template <class Number>
 void counter(detail::Text name, const Number& value) noexcept {
   pprofkit_counter_n(name.data, name.size, static_cast<double>(value));

@@ -22,6 +22,7 @@ std::size_t size_below_thread() {
 
 void* map_thread() {
   const KeepErrno keep_errno;
+  const Busy busy;
   auto* start = static_cast<char*>(map_memory(size_below_thread() + sizeof(Thread)));
   if (start == nullptr) {
     return nullptr;

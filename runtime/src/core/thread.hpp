@@ -17,6 +17,7 @@ struct Local {
   Thread* thread;
   std::atomic<bool> busy;
   bool ended;
+  bool is_resizing;  // It is inside realloc.
   std::uint32_t session_at_fork;  // 0 if the child is not to be recorded.
   int errno_before_fork;
 };
@@ -72,7 +73,7 @@ struct Thread {
 
   // Each folder keeps a private type in its room, which starts as zeros.
   Room<128> cpu;
-  Room<32> heap;
+  Room<96> heap;
   Room<208> lock;
   Room<64> unwind;
   Room<96> openmp;
@@ -81,6 +82,7 @@ struct Thread {
   // These are written before they are read, so they are not cleared for a new thread.
   Room<5120> jump_marks;
   Room<2 * sizeof(shared::Frame) * shared::max_frames> frames;
+  Room<sizeof(std::uint64_t) * shared::max_heap_origins> heap_origins;
 };
 
 // Guards the list of threads, and their joining and leaving a recording.

@@ -23,10 +23,26 @@ void* allocate_counted(std::size_t size, Allocate allocate) {
   return block;
 }
 
+// The same for one that frees `block` unless it fails, as realloc does.
+template <class Reallocate>
+void* reallocate_counted(void* block, std::size_t size, Reallocate reallocate) {
+  const PendingRelease release = begin_resize(block);
+  local.is_resizing = block != nullptr;
+  void* result = allocate_counted(size, [&] {
+    void* moved = reallocate();
+    end_resize(block, release, moved != nullptr || size == 0);
+    return moved;
+  });
+  local.is_resizing = false;
+  return result;
+}
+
 // Checks that allocations reach us, and looks for another way if they do not.
 void prepare_allocator_hooks();
 void prepare_new_hooks();
 
 bool heap_is_seen();
+// A sanitizer's allocator keeps freed blocks and shadow memory, in which no leak check can find its way.
+bool heap_is_of_sanitizer();
 
 }  // namespace pprofkit::runtime

@@ -1,119 +1,115 @@
 #include "heap/heap_sampler.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <numbers>
+#include <utility>
 
-#include "core/session.hpp"
-#include "unwind/unwinder.hpp"
+#include "heap/looks.hpp"
+#include "heap/pools.hpp"
+#include "heap/sample_gaps.hpp"
 
 namespace pprofkit::runtime {
+
+std::atomic<bool> every_block_is_recorded;
+
 namespace {
 
-// The interval is a power of two, since a profile has rows for each. With one near a thousandth of what has
-// been allocated, the total's standard error is about 2%.
-constexpr std::uint64_t adaptive_parts = 768;
-constexpr std::uint64_t min_adaptive_interval = 64;
-constexpr std::uint64_t max_adaptive_interval = 512 << 10;
+using shared::HeapChange;
 
 // With no recording, a large request still takes the slow path, so that it is not counted if it fails.
 constexpr std::uint64_t idle_interval = 64 << 20;
 
-// This folder's part of a thread.
-struct ThreadHeap {
-  std::uint32_t session_serial;
-  std::uint32_t interval;
-  std::uint64_t samples;
-  std::uint64_t random;
-};
+std::atomic<bool> is_early = true;
+std::atomic<bool> blocks_are_cleared;
+std::uint64_t inherited_from;  // The number of the fork that made this process, until it is sent.
 
-// Under process_mutex.
-std::uint64_t last_block_number;
-std::atomic<std::uint64_t> estimated_bytes;
-
-// -ln(number / 2^53), to within 1e-7. The C library's log would bring libm into every program.
-double negative_log(std::uint64_t number) {
-  const int exponent = 63 - std::countl_zero(number);
-  const double mantissa = static_cast<double>(number) / static_cast<double>(std::uint64_t{1} << exponent);
-  const double ratio = (mantissa - 1) / (mantissa + 1);
-  double series = 0;
-  for (int odd = 13; odd > 0; odd -= 2) {
-    series = series * ratio * ratio + 2.0 / odd;
+// From this size on, every block is sampled.
+std::uint64_t certain_size(const shared::Settings& settings) {
+  if (has_pools.load(relaxed)) {
+    return shared::backing_block_size;
   }
-  return (53 - exponent) * std::numbers::ln2 - series * ratio;
+  return settings.resident ? shared::large_block_size : idle_interval;
 }
 
-std::uint64_t draw_distance(const shared::Settings& settings, ThreadHeap& heap) {
-  const bool adaptive = settings.heap_interval == shared::adaptive_heap_interval;
-  const std::uint64_t part = std::bit_floor(estimated_bytes.load(relaxed) / adaptive_parts);
-  heap.interval =
-      adaptive ? std::clamp(part, min_adaptive_interval, max_adaptive_interval) : settings.heap_interval;
-  heap.random += 0x9e3779b97f4a7c15;
-  const std::uint64_t bits = mix(mix(heap.random, heap.random >> 32), heap.random);
-  const double distance = negative_log((bits >> 11) + 1) * heap.interval;
-  return static_cast<std::uint64_t>(distance) + (distance > 0 ? 1 : 0);
-}
-
-// Under process_mutex.
-void send_release(std::uint64_t number) {
-  shared::Arena* arena = current_arena();
-  if (number == 0 || arena == nullptr) {
-    return;
-  }
-  const Priority priority = arena->settings.heap_interval == 0 ? Priority::patient : Priority::essential;
-  if (auto* record =
-          process_stream.begin<shared::ReleaseRecord>(*arena, priority, shared::RecordType::release, 0)) {
-    record->ticks = shared::read_ticks(arena->settings.use_cycle_counter);
-    record->block = number;
-    process_stream.commit();
-  }
-}
-
-void record_sample(shared::Arena& arena, Thread& thread, const void* block, std::size_t size) {
-  auto& heap = inside<ThreadHeap>(&thread.heap);
-  const Stack stack = capture_call_stack(arena, thread);
-  constexpr std::uint64_t samples_between_name_checks = 64;
-  if (heap.samples++ % samples_between_name_checks == 0) {
-    refresh_thread_name(thread);
-  }
-  const std::uint32_t interval = heap.interval;
-  const Priority priority = interval == 0 || !arena.settings.throttle ? Priority::patient : Priority::sample;
-
-  const Lock lock(process_mutex);
-  if (current_arena() == nullptr) {
-    return;
-  }
-  add_unshared<std::uint64_t>(estimated_bytes, std::max<std::uint64_t>(size, interval));
-  // An earlier block here was freed by a route that we do not see.
-  if (may_be_live_block(block)) {
-    send_release(remove_live_block(block));
-  }
-  const std::uint64_t number = ++last_block_number;
-  if (!add_live_block(block, number) ||
-      !process_stream.write_sample(arena, priority, shared::RecordType::allocation,
-                                   {slot_number(arena, thread), static_cast<std::int64_t>(size),
-                                    thread.labels, stack.data(), stack.size(), number, interval})) {
-    remove_live_block(block);
-    arena.count(shared::Drop::heap_samples);
-    return;
-  }
-  count_if_cut(arena, stack);
-}
-
-template <class Change>
-void change_live_blocks(Change change) {
-  const KeepErrno keep_errno;
+void remember_early_block(const void* block, std::size_t size) {
   const Busy busy;
-  if (!busy.nested()) {
+  const Lock lock(process_mutex);
+  if (is_early.load(relaxed)) {
+    add_live_block(address_of(block), std::max<std::uint64_t>(size, 1));
+  }
+}
+
+bool record_block(shared::Arena& arena, Thread& thread, AddressRange block, std::uint32_t interval) {
+  ThreadHeap& heap = heap_of(thread);
+  heap.last_block = block;
+  heap.bytes_after_last_block = local.allocated_bytes.load(relaxed);
+  return send_heap_change_with_origin(arena, thread,
+                                      {.address = block.start,
+                                       .size = block.size,
+                                       .interval = interval,
+                                       .change = HeapChange::allocate,
+                                       .traits = {.is_resize = local.is_resizing}});
+}
+
+// A leak check has to know every block, since any may hold the only pointer to another.
+void record_for_leaks_alone(shared::Arena& arena, AddressRange block) {
+  if (arena.settings.leaks) {
+    send_heap_change(arena, {.address = block.start, .size = block.size, .change = HeapChange::allocate});
+  }
+}
+
+void sample_block(shared::Arena& arena, Thread& thread, AddressRange block, std::uint32_t interval) {
+  if (!keep_sample(block.start, std::max<std::uint64_t>(block.size, interval))) {
+    arena.count(shared::Drop::heap_samples);
+  } else if (!is_exact(arena) && !record_block(arena, thread, block, interval)) {
     const Lock lock(process_mutex);
-    change();
+    remove_live_block(block.start);
+  }
+}
+
+// The caller is Busy.
+PendingRelease prepare_release(const void* block) {
+  PendingRelease release{.weight = take_sample(address_of(block))};
+  shared::Arena* arena = current_arena();
+  if (arena == nullptr || !arena->settings.heap || (release.weight == 0 && !is_exact(*arena))) {
+    return release;
+  }
+  note_shrinking(*arena, release.weight);
+  release.ticks = read_heap_ticks(*arena);
+  if (local.thread != nullptr) {
+    const ThreadHeap& heap = heap_of(*local.thread);
+    release.is_temporary = heap.last_block.start == address_of(block) && !heap.has_allocated_since_last_block();
+  }
+  return release;
+}
+
+void send_release(const void* block, const PendingRelease& release) {
+  if (shared::Arena* arena = release.ticks != 0 ? current_arena() : nullptr) {
+    send_heap_change(*arena, {.ticks = release.ticks,
+                              .address = address_of(block),
+                              .change = HeapChange::release,
+                              .traits = {.is_temporary = release.is_temporary}});
   }
 }
 
 }  // namespace
 
-void note_allocation_slowly(const void* block, std::size_t size) {
-  if (block == nullptr) {
+bool keep_sample(std::uint64_t key, std::uint64_t weight) {
+  note_growing(weight);
+  const Lock lock(process_mutex);
+  add_unshared(sampled_bytes, weight);
+  return current_arena() == nullptr || add_live_block(key, weight);
+}
+
+std::uint64_t take_sample(std::uint64_t key) {
+  if (!may_be_live_block(reinterpret_cast<const void*>(key))) {
+    return 0;
+  }
+  const Lock lock(process_mutex);
+  return remove_live_block(key);
+}
+
+void note_allocation_slowly(const void* pointer, std::size_t size) {
+  if (pointer == nullptr) {
     return;
   }
   const std::uint64_t before = local.allocated_bytes.load(relaxed);
@@ -122,64 +118,136 @@ void note_allocation_slowly(const void* block, std::size_t size) {
   if (local.busy.load(relaxed)) {
     return;
   }
+  if (is_early.load(relaxed)) [[unlikely]] {
+    remember_early_block(pointer, size);
+    return;
+  }
   // A thread that we do not know yet keeps coming here, so that it joins any later recording.
   Thread* thread = current_arena() != nullptr ? this_thread() : local.thread;
-  if (thread == nullptr) {
+  const KeepErrno keep_errno;
+  const Busy busy;
+  // Stored first: a recording that starts after the check below resets it.
+  if (thread != nullptr && !every_block_is_recorded.load(relaxed)) {
+    local.next_heap_sample.store(after + idle_interval);
+  }
+  shared::Arena* arena = live_session.arena.load();
+  if (arena == nullptr || !arena->settings.heap) {
+    return;
+  }
+  const AddressRange block{address_of(pointer), size};
+  if (thread == nullptr || thread->slot == nullptr) {
+    local.next_heap_sample.store(is_exact(*arena) ? 0 : after + idle_interval, relaxed);
+    record_for_leaks_alone(*arena, block);
+    return;
+  }
+  ThreadHeap& heap = join_heap_sampling(arena->settings, *thread, before);
+  const bool is_paused = arena->paused();
+  const std::uint64_t certain = certain_size(arena->settings);
+  if (after >= heap.sample_at || size >= certain) {
+    if (!is_paused) {
+      sample_block(*arena, *thread, block, size >= certain ? 1 : heap.interval);
+    }
+    heap.interval = present_interval(arena->settings);
+    heap.sample_at = after + draw_gap(heap, heap.interval);
+  }
+  if (is_paused) {
+    record_for_leaks_alone(*arena, block);
+  } else if (is_exact(*arena)) {
+    record_block(*arena, *thread, block, 0);
+  }
+  local.next_heap_sample.store(is_exact(*arena) ? 0 : std::min(heap.sample_at, after + certain), relaxed);
+}
+
+void note_fresh_allocation(void* block, std::size_t size) {
+  // Clearing more would make pages resident that the program may never touch.
+  constexpr std::size_t most_cleared = 16 << 10;
+  if (block != nullptr && blocks_are_cleared.load(relaxed)) {
+    std::memset(block, 0, std::min(size, most_cleared));
+  }
+  note_allocation_slowly(block, size);
+}
+
+void note_release_slowly(const void* block) {
+  const KeepErrno keep_errno;
+  const Busy busy;
+  if (block != nullptr && !busy.nested()) {
+    send_release(block, prepare_release(block));
+  }
+}
+
+PendingRelease begin_resize(const void* block) {
+  if (block == nullptr || !may_be_recorded(block)) {
+    return {};
+  }
+  const KeepErrno keep_errno;
+  const Busy busy;
+  return busy.nested() ? PendingRelease{} : prepare_release(block);
+}
+
+void end_resize(const void* block, const PendingRelease& release, bool was_released) {
+  if (release.ticks == 0 && release.weight == 0) {
     return;
   }
   const KeepErrno keep_errno;
   const Busy busy;
-  const std::uint64_t due = local.next_heap_sample.load(relaxed);
-  // Stored first: a recording that starts after the check below resets it.
-  local.next_heap_sample.store(after + idle_interval);
-  shared::Arena* arena = live_session.arena.load();
-  if (arena == nullptr || !arena->settings.heap || thread->slot == nullptr) {
-    return;
-  }
-  auto& heap = inside<ThreadHeap>(&thread->heap);
-  std::uint64_t sample_at = due;
-  if (heap.session_serial != current_serial() || due == 0) {
-    heap.session_serial = current_serial();
-    heap.random = mix(shared::read_cycle_counter(), thread->tid);
-    sample_at = before + draw_distance(arena->settings, heap);
-  }
-  if (after < sample_at) {
-    local.next_heap_sample.store(sample_at, relaxed);
-    return;
-  }
-  if (!arena->paused()) {
-    record_sample(*arena, *thread, block, size);
-  }
-  local.next_heap_sample.store(after + draw_distance(arena->settings, heap), relaxed);
-}
-
-std::uint64_t take_sampled_block(const void* block) {
-  std::uint64_t number = 0;
-  if (may_be_live_block(block)) {
-    change_live_blocks([&] { number = remove_live_block(block); });
-  }
-  return number;
-}
-
-void confirm_release(std::uint64_t number) {
-  if (number != 0) {
-    change_live_blocks([&] { send_release(number); });
+  if (was_released) {
+    send_release(block, release);
+  } else if (release.weight != 0) {
+    const Lock lock(process_mutex);
+    add_live_block(address_of(block), release.weight);
   }
 }
 
-void put_back_sampled_block(const void* block, std::uint64_t number) {
-  if (number != 0) {
-    change_live_blocks([&] { add_live_block(block, number); });
+void end_early_allocations() {
+  const Busy busy;
+  const Lock lock(process_mutex);
+  if (is_early.exchange(false)) {
+    clear_live_blocks();
   }
 }
 
-void note_release_slowly(const void* block) {
-  change_live_blocks([&] { send_release(remove_live_block(block)); });
+void start_heap_sampler(shared::Arena& arena) {
+  const bool was_early = is_early.exchange(false);
+  const std::uint64_t fork_number = std::exchange(inherited_from, 0);
+  sampled_bytes = 0;
+  if (arena.settings.resident) {
+    restart_looks();
+  }
+  every_block_is_recorded = arena.settings.heap && is_exact(arena);
+  blocks_are_cleared = arena.settings.leaks;
+  if (!arena.settings.resident || (!was_early && fork_number == 0)) {
+    clear_live_blocks();
+  } else if (fork_number != 0) {
+    write_heap_change(arena, {.address = fork_number, .change = HeapChange::inherit});
+  } else {
+    for_each_live_block(arena, [](shared::Arena& to, std::uint64_t address, std::uint64_t size) {
+      write_heap_change(
+          to, {.address = address, .size = size, .change = HeapChange::allocate, .traits = {.is_early = true}});
+    });
+  }
 }
 
-void reset_heap_sampler() {
+void stop_heap_sampler() {
+  every_block_is_recorded = false;
+  blocks_are_cleared = false;
+  inherited_from = 0;
   clear_live_blocks();
-  estimated_bytes = 0;
+}
+
+void note_fork(shared::Arena& arena) {
+  if (arena.settings.resident) {
+    const std::uint64_t number = mix(read_heap_ticks(arena), local.thread->tid) | 1;
+    heap_of(*local.thread).fork_number = number;
+    send_heap_change(arena, {.address = number, .change = HeapChange::fork});
+  }
+}
+
+void keep_heap_in_child() {
+  // Another thread may have been in the middle of changing the table.
+  if (!process_mutex.try_lock()) {
+    clear_live_blocks();
+  }
+  inherited_from = local.thread != nullptr ? std::exchange(heap_of(*local.thread).fork_number, 0) : 0;
 }
 
 }  // namespace pprofkit::runtime

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include <span>
+#include <bit>
 
 namespace pprofkit::runtime {
 
@@ -12,8 +12,8 @@ alignas(64) std::atomic<std::uint64_t> coarse_live_filter[live_filter_bits / fin
 namespace {
 
 struct Entry {
-  const void* block;
-  std::uint64_t number;
+  std::uint64_t block;
+  std::uint64_t weight;
 };
 
 // Open addressing. Blocks that share a filter bit share a home, so one run of entries holds them all.
@@ -23,11 +23,11 @@ struct Table {
 
   static std::size_t bytes_for(std::size_t capacity) { return sizeof(Table) + capacity * sizeof(Entry); }
   Entry& at(std::size_t position) { return reinterpret_cast<Entry*>(this + 1)[position & (capacity - 1)]; }
-  static std::size_t home(const void* block) { return mix(live_filter_index(block), 0); }
+  static std::size_t home(std::uint64_t block) { return mix(live_filter_index(block), 0); }
 
   void insert(Entry entry) {
     std::size_t position = home(entry.block);
-    while (at(position).block != nullptr) {
+    while (at(position).block != 0) {
       ++position;
     }
     at(position) = entry;
@@ -36,7 +36,7 @@ struct Table {
 
   // Moves later entries back, so that none is cut off from its home.
   void erase(std::size_t hole) {
-    for (std::size_t next = hole + 1; at(next).block != nullptr; ++next) {
+    for (std::size_t next = hole + 1; at(next).block != 0; ++next) {
       if (((next - home(at(next).block)) & (capacity - 1)) >= next - hole) {
         at(hole) = at(next);
         hole = next;
@@ -47,7 +47,7 @@ struct Table {
   }
 };
 
-constexpr std::size_t first_capacity = 4096;
+constexpr std::size_t first_capacity = 128;
 
 std::atomic<Table*> table;
 
@@ -66,7 +66,7 @@ bool grow() {
   }
   grown->capacity = capacity;
   for (std::size_t position = 0; old != nullptr && position < old->capacity; ++position) {
-    if (old->at(position).block != nullptr) {
+    if (old->at(position).block != 0) {
       grown->insert(old->at(position));
     }
   }
@@ -83,63 +83,75 @@ std::uint64_t set_bit(std::atomic<std::uint64_t>* words, std::size_t index, bool
   return word;
 }
 
-void set_filter_bit(const void* block, bool value) {
+void set_filter_bit(std::uint64_t block, bool value) {
   static_assert(fine_bits_per_coarse == 64, "a coarse bit stands for one word of the fine filter");
   const std::size_t index = live_filter_index(block);
   set_bit(coarse_live_filter, index / fine_bits_per_coarse, set_bit(live_filter, index, value) != 0);
 }
 
-// Pages that were never written stay unallocated.
-void clear_bits(std::span<std::atomic<std::uint64_t>> words) {
-  for (std::atomic<std::uint64_t>& word : words) {
-    if (word.load(relaxed) != 0) {
-      word.store(0, relaxed);
+// Pages of the fine filter that were never written stay untouched.
+void clear_filters() {
+  for (std::size_t word = 0; word < std::size(coarse_live_filter); ++word) {
+    for (std::uint64_t bits = coarse_live_filter[word].exchange(0, relaxed); bits != 0; bits &= bits - 1) {
+      live_filter[word * 64 + std::countr_zero(bits)].store(0, relaxed);
     }
   }
 }
 
 }  // namespace
 
-bool add_live_block(const void* block, std::uint64_t number) {
+bool add_live_block(std::uint64_t block, std::uint64_t weight) {
+  if (has_bit(live_filter, live_filter_index(block))) {
+    remove_live_block(block);
+  }
   const Table* present = table;
   if ((present == nullptr || present->count * 3 >= present->capacity * 2) && !grow()) {
     return false;
   }
-  table.load()->insert({block, number});
+  table.load()->insert({block, weight});
   set_filter_bit(block, true);
   return true;
 }
 
-std::uint64_t remove_live_block(const void* block) {
+std::uint64_t remove_live_block(std::uint64_t block) {
   Table* present = table;
   if (present == nullptr) {
     return 0;
   }
-  std::uint64_t number = 0;
+  std::uint64_t weight = 0;
   std::size_t found_at = 0;
   bool bit_is_shared = false;
-  for (std::size_t position = Table::home(block); present->at(position).block != nullptr; ++position) {
+  for (std::size_t position = Table::home(block); present->at(position).block != 0; ++position) {
     const Entry& entry = present->at(position);
     if (entry.block == block) {
-      number = entry.number;
+      weight = entry.weight;
       found_at = position;
     } else if (live_filter_index(entry.block) == live_filter_index(block)) {
       bit_is_shared = true;
     }
   }
-  if (number != 0) {
+  if (weight != 0) {
     present->erase(found_at);
     set_filter_bit(block, bit_is_shared);
   }
-  return number;
+  return weight;
+}
+
+void for_each_live_block(shared::Arena& arena,
+                         void (*visit)(shared::Arena&, std::uint64_t block, std::uint64_t weight)) {
+  Table* present = table;
+  for (std::size_t position = 0; present != nullptr && position < present->capacity; ++position) {
+    if (const Entry entry = present->at(position); entry.block != 0) {
+      visit(arena, entry.block, entry.weight);
+    }
+  }
 }
 
 void clear_live_blocks() {
   if (table == nullptr) {
     return;
   }
-  clear_bits(coarse_live_filter);
-  clear_bits(live_filter);
+  clear_filters();
   replace_table(nullptr);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/system.hpp"
+#include "shared/arena.hpp"
 
 // The sampled blocks that have not been freed, by address.
 //
@@ -18,24 +19,26 @@ inline bool has_bit(const std::atomic<std::uint64_t>* words, std::size_t index) 
   return (words[index / 64].load(relaxed) >> (index % 64) & 1) != 0;
 }
 
-inline std::size_t live_filter_index(const void* block) {
-  const auto address = reinterpret_cast<std::uintptr_t>(block);
+inline std::size_t live_filter_index(std::uint64_t address) {
   return ((address >> 4) ^ (address >> 25)) % live_filter_bits;
 }
 
 inline bool may_be_live_block(const void* block) {
-  const std::size_t index = live_filter_index(block);
+  const std::size_t index = live_filter_index(reinterpret_cast<std::uintptr_t>(block));
   if (!has_bit(coarse_live_filter, index / fine_bits_per_coarse)) [[likely]] {
     return false;
   }
   return has_bit(live_filter, index);
 }
 
-// The rest run under process_mutex. A block's number is not 0.
-bool add_live_block(const void* block, std::uint64_t number);
+// The rest run under process_mutex. A block's weight is not 0. It replaces any earlier one with its address.
+bool add_live_block(std::uint64_t block, std::uint64_t weight);
 
-// Returns its number, or 0 if it is not there.
-std::uint64_t remove_live_block(const void* block);
+// Returns its weight, or 0 if it is not there.
+std::uint64_t remove_live_block(std::uint64_t block);
+
+void for_each_live_block(shared::Arena& arena,
+                         void (*visit)(shared::Arena&, std::uint64_t block, std::uint64_t weight));
 
 void clear_live_blocks();
 

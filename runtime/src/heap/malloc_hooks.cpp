@@ -52,13 +52,17 @@ bool try_allocation() {
 __attribute__((noinline)) void* allocate_first(std::size_t size) {
   next_free.get();
   next_realloc.get();
-  return next_malloc.call(size);
+  void* block = next_malloc.call(size);
+  if (!sanitizer_allocates()) {
+    note_allocation(block, size);
+  }
+  return block;
 }
 
 // Kept apart, so that the usual path needs no stack frame.
 __attribute__((noinline)) void* allocate_slowly(std::size_t size) {
   void* block = next_malloc.get()(size);
-  note_allocation_slowly(block, size);
+  note_fresh_allocation(block, size);
   return block;
 }
 
@@ -88,6 +92,10 @@ bool heap_is_seen() {
   return allocations_reach_us;
 }
 
+bool heap_is_of_sanitizer() {
+  return sanitizer_allocates();
+}
+
 PPROFKIT_EXPORT void* malloc(std::size_t size) noexcept {
   if (!next_malloc.is_known()) [[unlikely]] {
     return allocate_first(size);
@@ -97,7 +105,7 @@ PPROFKIT_EXPORT void* malloc(std::size_t size) noexcept {
 }
 
 PPROFKIT_EXPORT void free(void* block) noexcept {
-  may_be_live_block(block) && !sanitizer_allocates() ? release_slowly(block) : next_free.call(block);
+  may_be_recorded(block) && !sanitizer_allocates() ? release_slowly(block) : next_free.call(block);
 }
 
 // C23 lets these ignore the sizes. That suits every allocator, whether or not it has them itself.
@@ -120,16 +128,7 @@ PPROFKIT_EXPORT void* realloc(void* block, std::size_t size) noexcept {
   if (sanitizer_allocates()) {
     return next_realloc.call(block, size);
   }
-  const std::uint64_t sampled = take_sampled_block(block);
-  return allocate_counted(size, [&] {
-    void* moved = next_realloc.get()(block, size);
-    if (moved == nullptr && size != 0) {
-      put_back_sampled_block(block, sampled);
-    } else {
-      confirm_release(sampled);
-    }
-    return moved;
-  });
+  return reallocate_counted(block, size, [&] { return next_realloc.get()(block, size); });
 }
 
 PPROFKIT_EXPORT void* memalign(std::size_t alignment, std::size_t size) noexcept {

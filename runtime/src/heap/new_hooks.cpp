@@ -58,7 +58,7 @@ template <class Function, class... Options>
 __attribute__((noinline)) void* allocate_sampled(Next<Function>& next, size_t size,
                                                  const Options&... options) {
   void* block = next_malloc.call(size);
-  note_allocation_slowly(block, size);
+  note_fresh_allocation(block, size);
   return block != nullptr ? block : allocate_by_next(next, size, options...);
 }
 
@@ -89,7 +89,7 @@ __attribute__((noinline)) void release_by_next(Next<Function>& next, void* block
 
 template <class Function, class... Options>
 __attribute__((always_inline)) inline void release(Next<Function>& next, void* block, Options... options) {
-  if (operators_are_standard.load(relaxed) && !may_be_live_block(block)) [[likely]] {
+  if (operators_are_standard.load(relaxed) && !may_be_recorded(block)) [[likely]] {
     next_free.call(block);
   } else {
     release_by_next(next, block, options...);

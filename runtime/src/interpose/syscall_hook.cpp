@@ -1,9 +1,10 @@
-// What signal_hooks.cpp and wait_hooks.cpp do, for a program that makes its system calls through syscall().
+// What the hooks of signals, waits and mappings do, for a program that makes its system calls through syscall().
 
 #include <sys/syscall.h>
 
 #include "cpu/cpu_sampler.hpp"
 #include "cpu/sampling_signal.hpp"
+#include "heap/mappings.hpp"
 #include "interpose/known_waits.hpp"
 
 namespace pprofkit::runtime {
@@ -63,6 +64,10 @@ long pprofkit_before_syscall(long call, long first, long second, long third, lon
         return watch_futex(first, second, third, fourth, fifth, sixth);
       }
       break;
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mremap:
+      return map_by_syscall(call, first, second, third, fourth, fifth, sixth);
     case SYS_sigaltstack:
       return sigaltstack(reinterpret_cast<const stack_t*>(first), reinterpret_cast<stack_t*>(second));
     case SYS_kill:

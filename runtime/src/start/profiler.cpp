@@ -91,6 +91,7 @@ void load() {
   if (!join_named_recording(Coverage::whole_process) && environment_asks_for_recording()) {
     start_recording({});
   }
+  end_early_allocations();
 }
 
 // Another library's constructor may start a Profiler before ours has run.

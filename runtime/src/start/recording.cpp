@@ -19,6 +19,7 @@
 #include "cpu/cpu_sampler.hpp"
 #include "gperftools/engine.hpp"
 #include "heap/allocator.hpp"
+#include "heap/looks.hpp"
 #include "start/threads.hpp"
 #include "unwind/walk.hpp"
 
@@ -55,7 +56,7 @@ void begin_process(shared::Arena& arena, shared::ProcessSlot& slot, Coverage cov
   join_text(slot.executable, sizeof slot.executable, {executable_path()});
   prctl(PR_GET_NAME, slot.name);
   slot.state.store(shared::SlotState::live, std::memory_order_release);
-  if (arena.settings.wall) {
+  if (arena.settings.wall || arena.settings.leaks) {
     prctl(PR_SET_PTRACER, arena.recorder_pid);
   }
   prepare_cpu_sampler(arena.settings);
@@ -72,7 +73,7 @@ void begin_process(shared::Arena& arena, shared::ProcessSlot& slot, Coverage cov
     process_stream.open(slot.stream);
     send_all_texts(arena);
     send_all_sites(arena);
-    reset_heap_sampler();
+    start_heap_sampler(arena);
     live_session.arena.store(&arena, std::memory_order_release);
   }
   for (Thread& thread : all_threads()) {
@@ -129,7 +130,7 @@ void end_process(shared::Arena& arena) {
     close_thread_slot(arena, thread);
   }
   const Lock lock(process_mutex);
-  reset_heap_sampler();
+  stop_heap_sampler();
   note_end(arena);
   session.slot->state.store(shared::SlotState::ended, std::memory_order_release);
 }
@@ -156,6 +157,9 @@ void prepare_fork() {
     arena->last_fork_ns = now;
     ++arena->forks_pending;
     local.session_at_fork = current_serial();
+    if (!busy.nested()) {
+      note_fork(*arena);
+    }
   }
   hold_fast_timers();
   errno = 0;
@@ -192,12 +196,13 @@ void continue_in_child() {
   pprofkit_probes_live = 0;
   waits_are_watched = false;
   Mutex::forget_own_id();
+  keep_heap_in_child();
   process_mutex.reset();
   reset_threads_in_child();
-  reset_heap_sampler();
   shared::Arena* arena = mapped_arena;
   // Another thread may have ended the recording just before the fork.
   if (arena == nullptr || local.session_at_fork != current_serial() || session.is_ending) {
+    stop_heap_sampler();
     mapped_arena = nullptr;
     return;
   }
@@ -205,6 +210,7 @@ void continue_in_child() {
     begin_process(*arena, *slot, Coverage::whole_process);
     restart_states(*local.thread);
   } else {
+    stop_heap_sampler();
     mapped_arena = nullptr;
   }
   end_pending_fork(*arena);
@@ -235,6 +241,9 @@ bool join_recording(const char* address, Coverage coverage) {
   if ((arena->settings.heap || arena->settings.gperftools == shared::Gperftools::heap) && !heap_is_seen()) {
     send_note(shared::Drop::heap_not_seen);
   }
+  if (arena->settings.leaks && heap_is_of_sanitizer()) {
+    send_note(shared::Drop::leaks_under_sanitizer);
+  }
   start_gperftools(*arena);
   shared::ring_doorbell(*arena);
   return true;
@@ -248,6 +257,7 @@ void leave_recording(Leaving leaving, bool wait_for_files) {
   }
   const KeepErrno keep_errno;
   finish_gperftools();
+  wait_for_look_at_exit();
   recorder_is_listening(*arena);
   end_process(*arena);
   mapped_arena = nullptr;
@@ -276,6 +286,7 @@ bool fit_recording_to_limits() {
 }
 
 void note_sudden_exit() {
+  wait_for_look_at_exit();
   const Busy busy;
   const shared::Arena* arena = current_arena();
   // The child of a vfork sees its parent's session.

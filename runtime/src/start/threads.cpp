@@ -71,6 +71,10 @@ void open_thread_slot(shared::Arena& arena, Thread& thread) {
   slot->origin = thread.origin;
   slot->labels_address = reinterpret_cast<std::uintptr_t>(&thread.labels);
   slot->busy_address = reinterpret_cast<std::uintptr_t>(&thread.local->busy);
+  if (thread.entry != nullptr) {
+    slot->stack_start = stacks_of(thread).own.start;
+    slot->stack_size = stacks_of(thread).own.size;
+  }
   if (thread.local == &local) {
     refresh_thread_name(thread);
   }

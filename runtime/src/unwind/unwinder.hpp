@@ -18,6 +18,9 @@ Stack capture_interrupted_stack(shared::Arena& arena, Thread& thread, const ucon
 // For a Busy caller, on any stack. It starts with frames of the runtime. Changes errno.
 Stack capture_call_stack(shared::Arena& arena, Thread& thread, std::size_t max_count = shared::max_frames);
 
+// The same, but it stays on the thread's stack if that has plenty of room, which spares two system calls.
+Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread);
+
 // For a stack that has been written as a sample.
 inline void count_if_cut(shared::Arena& arena, Stack stack) {
   if (!stack.empty() && stack.back() == shared::cut_frame) {

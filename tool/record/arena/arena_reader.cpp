@@ -1,6 +1,7 @@
 #include "record/arena/arena_reader.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "record/arena/losses.hpp"
 
@@ -34,6 +35,7 @@ void ArenaReader::poll() {
       process->check();
     }
   }
+  const std::uint64_t ticks = shared::read_ticks_in_order(reading_.clock.uses_cycle_counter());
   find_processes();
   std::vector<std::uint32_t> ended_processes = slots_of_ended(processes_);
   const std::size_t thread_slots =
@@ -43,10 +45,13 @@ void ArenaReader::poll() {
   }
   const std::vector<std::uint32_t> ended_threads = slots_of_ended(threads_);
 
-  drain_processes();
+  for (const auto& [slot, process] : processes_) {
+    process->drain();
+  }
   for (const auto& [slot, thread] : threads_) {
     thread->drain();
   }
+  tell_heap_changes(ticks);
 
   for (const std::uint32_t slot : ended_threads) {
     threads_[slot]->finish();
@@ -62,22 +67,66 @@ void ArenaReader::poll() {
   reading_.books.trace.forget_old_events(monotonic_now());
 }
 
-// In the order of their starts, so that the heaps of those that ran one after another make no peak together.
-void ArenaReader::drain_processes() {
-  std::multimap<std::int64_t, ProcessReader*> by_start;
-  std::multimap<std::int64_t, ProcessReader*> by_end;
+// A process's end comes in its turn, so that the heaps of those that ran one after another make no peak
+// together.
+void ArenaReader::tell_heap_changes(std::uint64_t read_after_ticks) {
+  std::multimap<std::int64_t, const ProcessReader*> by_end;
   for (const auto& [slot, process] : processes_) {
-    by_start.emplace(process->start_ns, process.get());
-  }
-  for (const auto& [start, process] : by_start) {
-    while (!by_end.empty() && by_end.begin()->first <= start) {
-      reading_.collectors.tell(&Collector::memory_freed, *by_end.extract(by_end.begin()).mapped());
-    }
     const std::optional<std::int64_t> end = process->end_ns ? process->end_ns : process->exit_time();
-    process->drain();
-    if (end) {
-      by_end.emplace(*end, process);
+    if (end && *end < reading_.clock.to_ns(read_after_ticks)) {
+      by_end.emplace(*end, process.get());
     }
+  }
+  reading_.heap.sort();
+  for (const auto& [end, process] : by_end) {
+    reading_.heap.tell_before(read_after_ticks, end);
+    reading_.collectors.tell(&Collector::memory_freed, *process);
+  }
+  reading_.heap.tell_before(read_after_ticks);
+}
+
+void ArenaReader::look_at_memory() {
+  struct Request {
+    std::uint32_t number;
+    std::uint64_t life;
+    std::unique_ptr<StoppedThreads> stopped;
+  };
+  std::map<std::uint32_t, Request> requests;
+  for (const auto& [slot, process] : processes_) {
+    const shared::LookRequests& looks = process->looks();
+    if (const std::uint32_t asked = looks.asked; asked != looks.answered && !process->has_ended()) {
+      const pid_t exiting = looks.exiting_thread;
+      requests[slot] = {asked, process->life,
+                        exiting != 0 ? std::make_unique<StoppedThreads>(process->pid, exiting) : nullptr};
+    }
+  }
+  // All that they did before they asked, or were stopped, has been written by now.
+  if (!requests.empty()) {
+    poll();
+  }
+  std::multimap<std::int64_t, const Process*> by_start;
+  for (const auto& [slot, process] : processes_) {
+    if (!process->has_ended() && !process->exit_time()) {
+      by_start.emplace(process->start_ns, process.get());
+    }
+  }
+  const auto running = std::views::values(by_start);
+  reading_.collectors.tell(&Collector::look_at_memory, std::vector(running.begin(), running.end()),
+                           !requests.empty(), reading_.arena.look_advice);
+  for (auto& [slot, request] : requests) {
+    const auto process = processes_.find(slot);
+    if (process == processes_.end() || process->second->life != request.life) {
+      continue;
+    }
+    shared::LookRequests& looks = process->second->looks();
+    if (const std::unique_ptr<StoppedThreads> stopped = std::move(request.stopped)) {
+      std::vector<ThreadRegisters> threads{{looks.stack_pointer, {looks.thread_pointer}}};
+      std::ranges::copy(stopped->registers(), std::back_inserter(threads));
+      reading_.collectors.tell(&Collector::check_leaks, *process->second, threads, stopped->failure());
+      looks.exiting_thread = 0;
+    }
+    looks.answered = request.number;
+    shared::wake_waiters(looks.answered);
   }
 }
 

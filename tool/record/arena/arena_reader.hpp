@@ -15,6 +15,8 @@ class ArenaReader {
       : reading_{arena, books, collectors, clock, [this](std::uint32_t slot) { return thread_at(slot); }} {}
 
   void poll();
+  // After a poll, and only from the thread that waits for children, since it may trace them.
+  void look_at_memory();
 
   // Whether any process is being recorded, or is about to be.
   bool has_processes() const;
@@ -31,7 +33,7 @@ class ArenaReader {
 
  private:
   void find_processes();
-  void drain_processes();
+  void tell_heap_changes(std::uint64_t read_after_ticks);
   ThreadReader* thread_at(std::uint32_t slot);
 
   Reading reading_;

@@ -30,6 +30,8 @@ inline void add_loss(run::Run& run, std::size_t drop, std::int64_t count, std::s
       "context_misused",
       "openmp_not_followed",
       "openmp_regions_dropped",
+      "mappings_dropped",
+      "leaks_under_sanitizer",
   };
   static_assert(std::size(keys) == static_cast<std::size_t>(shared::Drop::count));
   if (drop < std::size(keys)) {

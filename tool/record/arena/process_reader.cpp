@@ -19,7 +19,8 @@ constexpr std::int64_t cpu_between_name_checks_ns = 25'000'000;
 ProcessReader::ProcessReader(Reading& reading, shared::ProcessSlot& slot)
     : Process{.pid = slot.pid,
               .life = ++reading.lives,
-              .name = {slot.name, strnlen(slot.name, sizeof slot.name)}},
+              .name = {slot.name, strnlen(slot.name, sizeof slot.name)},
+ .is_whole = slot.cpu_at_start_ns == 0},
       watch(pid),
       start_ns(reading.clock.to_ns(slot.start_ticks)),
       reading_(reading),
@@ -82,12 +83,6 @@ void ProcessReader::read(const RecordView& record) {
     case shared::RecordType::site:
       read_site(record);
       break;
-    case shared::RecordType::release: {
-      const auto release = record.as<shared::ReleaseRecord>();
-      reading_.collectors.tell(&Collector::release, *this, release.block,
-                               reading_.clock.to_ns(release.ticks));
-      break;
-    }
     case shared::RecordType::module:
       reading_.modules.hold(record.argument());
       break;
@@ -97,8 +92,17 @@ void ProcessReader::read(const RecordView& record) {
     default:
       if (ThreadReader* thread = reading_.find_thread(record.argument())) {
         thread->read_sample(record);
+      } else if (record.type() == shared::RecordType::heap) {
+        auto change = record.as<shared::HeapRecord>();
+        change.traits.has_origin = false;
+        add_heap_change(change);
       }
   }
+}
+
+void ProcessReader::add_heap_change(const shared::HeapRecord& change, Place place, ThreadId thread) {
+  reading_.heap.add({change.ticks, reading_.clock.to_ns(change.ticks), this, change.address, change.size, place,
+                     thread, change.interval, change.change, change.traits});
 }
 
 void ProcessReader::read_site(const RecordView& record) {
@@ -160,6 +164,7 @@ void ProcessReader::add_cells(SiteTable& sites) const {
 }
 
 void ProcessReader::finish() {
+  reading_.heap.tell_rest_of(*this);
   reading_.collectors.tell(&Collector::memory_freed, *this);
   reading_.gperftools.read(*this, slot_);
   const std::int64_t paused_ns = slot_.gperftools_paused_periods * reading_.books.options.period_ns();

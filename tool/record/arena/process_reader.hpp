@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "record/arena/gperftools_reader.hpp"
+#include "record/arena/heap_queue.hpp"
 #include "record/arena/hook_frames.hpp"
 #include "record/arena/module_map.hpp"
 #include "record/arena/stream_reader.hpp"
@@ -24,6 +25,7 @@ struct Reading {
   ModuleMap modules{arena, books.catalog};
   HookFrames hooks{books.catalog};
   GperftoolsReader gperftools{books, collectors};
+  HeapQueue heap{collectors};
   std::uint64_t lives = 0;
 };
 
@@ -49,6 +51,8 @@ class ProcessReader : public Process {
 
   void drain();
   void add_cells(SiteTable& sites) const;
+  void add_heap_change(const shared::HeapRecord& change, Place place = {}, ThreadId thread = 0);
+  shared::LookRequests& looks() { return slot_.looks; }
   // After its threads have finished.
   void finish();
 

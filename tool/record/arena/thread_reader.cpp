@@ -1,5 +1,6 @@
 #include "record/arena/thread_reader.hpp"
 
+#include "record/outside/memory_maps.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {
@@ -13,6 +14,14 @@ ThreadReader::ThreadReader(Reading& reading, shared::ThreadSlot& slot, ProcessRe
   if (books_.trace.enabled()) {
     thread_.id = books_.catalog.add_thread({process.pid, tid_, process.name, process.name});
     trace({.kind = EventKind::thread_begin, .time = thread_.start_ns});
+  }
+  if (books_.settings.resident && slot.stack_size != 0) {
+    // Its descriptor and thread-local data lie in the rest of the page.
+    const std::uint64_t top = (slot.stack_start + slot.stack_size) / page_size() * page_size() + page_size();
+    process.add_heap_change({.ticks = slot.start_ticks,
+                             .address = slot.stack_start,
+                             .size = top - slot.stack_start,
+                             .change = shared::HeapChange::stack});
   }
 }
 
@@ -62,14 +71,24 @@ Place ThreadReader::unsampled_place(Labels labels) {
   return books_.catalog.add_place(std::array{books_.catalog.placeholder(unsampled_frame_name)}, labels);
 }
 
+void ThreadReader::read_heap_change(const RecordView& record) {
+  auto change = record.as<shared::HeapRecord>();
+  change.traits.has_origin = change.traits.has_origin && change.origin < heap_origins_.size();
+  process_.add_heap_change(change, change.traits.has_origin ? heap_origins_[change.origin] : Place{}, thread_.id);
+}
+
 void ThreadReader::read_sample(const RecordView& record) {
+  if (record.type() == RecordType::heap) {
+    read_heap_change(record);
+    return;
+  }
   if (record.type() == RecordType::lock_charge) {
     const auto charge = record.as<shared::LockChargeRecord>();
     reading_.collectors.tell(&Collector::lock_charged, thread_, charge.ns, task_id(charge.task_id));
     return;
   }
   const bool is_of_lock = record.type() == RecordType::lock_release || record.type() == RecordType::lock_wait;
-  const bool is_from_hook = is_of_lock || record.type() == RecordType::allocation;
+  const bool is_from_hook = is_of_lock || record.type() == RecordType::heap_origin;
   const auto fixed = record.as<shared::SampleRecord>();
   const auto raw_labels = record.items<shared::Label>(sizeof fixed, fixed.label_count);
   const auto raw_frames =
@@ -83,8 +102,9 @@ void ThreadReader::read_sample(const RecordView& record) {
     sample.time = last_sample_time_ = std::max(last_sample_time_, sample.time);
     reading_.collectors.tell(&Collector::cpu_sample, thread_, sample);
     thread_.last_cpu_sample = sample.is_leftover() ? thread_.last_cpu_sample : sample.place;
-  } else if (record.type() == RecordType::allocation) {
-    reading_.collectors.tell(&Collector::allocation, thread_, sample);
+  } else if (record.type() == RecordType::heap_origin && fixed.block < shared::max_heap_origins) {
+    heap_origins_.resize(std::max<std::size_t>(heap_origins_.size(), fixed.block + 1));
+    heap_origins_[fixed.block] = sample.place;
   } else if (is_of_lock) {
     const shared::Frame address = reading_.modules.decode(std::array{fixed.block}, false).front();
     reading_.collectors.tell(
@@ -99,6 +119,10 @@ void ThreadReader::read_event(const RecordView& record) {
   // Each of the timeline's own records starts like a slice's.
   const auto time = [&] { return event_time(record.as<shared::SliceRecord>().ticks); };
   switch (record.type()) {
+    case RecordType::heap:
+    case RecordType::heap_origin:
+      read_sample(record);
+      break;
     case RecordType::slice_begin:
       if (const ProcessReader::Site* site = process_.site(record.argument() & ~shared::resumed_slice)) {
         ++open_slices_;

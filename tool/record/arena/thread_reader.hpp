@@ -26,6 +26,7 @@ class ThreadReader {
   StringId label();
   Place unsampled_place(Labels labels);
   void check_inherited_block(std::int64_t alive_at);
+  void read_heap_change(const RecordView& record);
   void read_event(const RecordView& record);
   std::uint64_t task_id(std::uint32_t within_process) const;
   void read_pause(const RecordView& record);
@@ -54,6 +55,7 @@ class ThreadReader {
   std::size_t open_slices_ = 0;
   bool outlives_block_ = false;
   std::optional<Sample> end_;
+  std::vector<Place> heap_origins_;
 };
 
 }  // namespace pprofkit::record

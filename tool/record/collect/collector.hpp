@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "record/collect/site_table.hpp"
 #include "record/collect/task_times.hpp"
 #include "record/collect/time_totals.hpp"
 #include "record/collect/trace_output.hpp"
+#include "record/outside/stopped_threads.hpp"
 
 namespace pprofkit::record {
 
@@ -20,6 +22,7 @@ struct Process {
   std::string name;
   std::string latest_name;  // Differs after the process has run a program that is not recorded.
   bool has_successor = false;
+  bool is_whole = true;  // It has been recorded since it started.
 };
 
 // Its address identifies it until it has ended.
@@ -39,6 +42,20 @@ struct Sample {
   // Of a CPU sample. What the samples between ticks have left over is neither.
   bool is_leftover() const { return record.traits.beside_fast && record.frame_count == 0; }
   bool is_at_tick() const { return !record.traits.between_ticks && !is_leftover(); }
+};
+
+// A shared::HeapRecord, with its origin.
+struct HeapEvent {
+  std::uint64_t ticks;
+  std::int64_t time;
+  const Process* process;
+  std::uint64_t address;
+  std::uint64_t size;
+  Place place;
+  ThreadId thread;
+  std::uint32_t interval;
+  shared::HeapChange change;
+  shared::HeapTraits traits;
 };
 
 // The objects and bytes that were allocated, and those still in use.
@@ -66,8 +83,12 @@ class Collector {
   virtual ~Collector() = default;
 
   virtual void cpu_sample(const Thread&, const Sample&) {}
-  virtual void allocation(const Thread&, const Sample&) {}
-  virtual void release(const Process&, std::uint64_t /*block*/, std::int64_t /*time*/) {}
+  // In the order in which they happened.
+  virtual void heap_changed(std::span<const HeapEvent>) {}
+  // After a poll, with the processes that are running.
+  virtual void look_at_memory(std::span<const Process* const>, bool /*was_asked*/, shared::LookAdvice&) {}
+  // The process is exiting. Its threads stand still, unless there is a failure.
+  virtual void check_leaks(const Process&, std::span<const ThreadRegisters>, const std::string& /*failure*/) {}
   // What gperftools has added up, told before its process ends.
   virtual void counted_cpu(const Process&, Place, TimeSpent) {}
   virtual void counted_heap(Place, const HeapTotals&) {}
@@ -87,7 +108,7 @@ class Collector {
   virtual void thread_paused(const Thread&, std::int64_t /*time*/) {}
   // With its CPU time since its last sample. A collector may improve the place for those after it.
   virtual void thread_ended(const Thread&, Sample& /*end*/) {}
-  // Before anything is told of a process that started later.
+  // Before any later change of a heap is told.
   virtual void memory_freed(const Process&) {}
   // After its threads, with the CPU time that the kernel counted in its life.
   virtual void process_ended(const Process&, std::int64_t /*cpu_ns*/) {}
@@ -98,8 +119,12 @@ class Collector {
   virtual void settle() {}
   // Adds totals and facts.
   virtual void describe(run::Run&) const = 0;
+  // What is left to add after that. It needs names, which take time, so it runs with no lock held.
+  using Naming = std::function<void(run::Run&)>;
+  virtual Naming describe_with_names() const { return {}; }
   // Of the whole recording so far, if the mode has a profile.
   virtual Draft draft() const { return {}; }
+  virtual std::optional<Draft> moments_draft() const { return std::nullopt; }
   // If the mode's profile can be taken for any span of time.
   virtual TimeTotals* time_totals() { return nullptr; }
 

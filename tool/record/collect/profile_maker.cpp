@@ -25,7 +25,7 @@ class ProfileMaker {
       for (const shared::Frame frame : catalog_.frames(draft_.places[row].stack)) {
         stack.push_back(location_of(frame));
       }
-      builder_.add_sample(stack, values_of(row), labels_of(draft_.places[row].labels));
+      builder_.add_sample(stack, values_of(row), labels_of(row));
     }
   }
 
@@ -77,10 +77,15 @@ class ProfileMaker {
     return entry->second;
   }
 
-  profile::LabelSetId labels_of(LabelSetId id) {
-    const auto [entry, is_new] = label_sets_.try_emplace(id);
+  profile::LabelSetId labels_of(std::size_t row) {
+    const LabelSetId id = draft_.places[row].labels;
+    const profile::Label added = draft_.added_labels.empty() ? profile::Label{} : draft_.added_labels[row];
+    const auto [entry, is_new] = label_sets_.try_emplace(std::uint64_t{added.text} << 32 | id);
     if (is_new) {
       std::vector<profile::Label> labels;
+      if (added.key != profile::empty_string) {
+        labels.push_back(builder_.text_label(catalog_.text(added.key), catalog_.text(added.text)));
+      }
       for (const auto& [key, value] : catalog_.labels(id)) {
         labels.push_back(key == profile::interval_label
                              ? builder_.number_label(key, std::atoll(value.c_str()))
@@ -95,7 +100,7 @@ class ProfileMaker {
   Draft& draft_;
   profile::Builder builder_{draft_.profile};
   std::unordered_map<shared::Frame, profile::LocationId> locations_;
-  std::unordered_map<LabelSetId, profile::LabelSetId> label_sets_;
+  std::unordered_map<std::uint64_t, profile::LabelSetId> label_sets_;
 };
 
 }  // namespace

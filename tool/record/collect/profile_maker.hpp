@@ -11,12 +11,14 @@ struct Draft {
   profile::Profile profile;  // Its types and period.
   std::vector<Place> places;
   std::vector<std::int64_t> values;
+  std::vector<profile::Label> added_labels;  // Empty, or one more for each place.
   void (*polish)(profile::Profile&) = nullptr;  // For when it has its names.
 
-  void add(Place place, std::initializer_list<std::int64_t> row) {
+  void add(Place place, std::span<const std::int64_t> row) {
     places.push_back(place);
-    values.insert(values.end(), row);
+    values.insert(values.end(), row.begin(), row.end());
   }
+  void add(Place place, std::initializer_list<std::int64_t> row) { add(place, std::span(row)); }
 };
 
 // Reads debug information, so it takes time; any thread may do it. Adds why names are missing to `problems`.

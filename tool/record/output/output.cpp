@@ -62,7 +62,7 @@ void Output::write(const Results& results) {
         (results.streamed_trace->is_published() || !run::RunFolder(folder()).holds_run())) {
       constexpr std::int64_t bytes_of_rounding = 64 << 10;
       std::int64_t needed = std::ssize(run::to_json(results.run)) + bytes_of_rounding;
-      for (const auto& [mode, bytes] : results.files) {
+      for (const auto& [name, bytes] : results.files) {
         needed += std::ssize(bytes);
       }
       results.streamed_trace->give_back(needed);

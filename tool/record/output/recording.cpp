@@ -32,6 +32,8 @@ shared::Settings settings_for(const Options& options, const TickClock& clock,
                             .ticks_in_a_microsecond = clock.ticks_in_a_microsecond(),
                             .tells_kernel = ticks_tell_kernel_time(),
                             .heap = options.has(Mode::mem) || trace,
+                            .resident = options.has(Mode::mem) && !options.gperftools,
+                            .leaks = options.leaks,
                             .trace = trace,
                             .wall = options.has(Mode::wall) || trace,
                             .waits = options.has(Mode::lock) || options.has(Mode::wall) || trace,
@@ -152,6 +154,9 @@ void Recording::catch_up() {
 void Recording::poll() {
   const std::lock_guard lock(mutex_);
   poll_locked();
+  if (books_.settings.resident && !end_ns_) {
+    reader_.look_at_memory();
+  }
 }
 
 void Recording::close() {
@@ -313,10 +318,17 @@ Results Recording::results() {
   }
   books_.catalog.describe(results.run);
   books_.trace.describe(results.run);
-  std::map<Mode, Draft> drafts;
+  std::map<std::string_view, Draft> drafts;
+  std::vector<Collector::Naming> namings;
   for (const auto& [mode, collector] : collector_of_) {
     if (records(mode)) {
-      drafts[mode] = dated(collector->draft(), start_ns_);
+      drafts[run::info(mode).file] = dated(collector->draft(), start_ns_);
+    }
+    if (std::optional<Draft> moments = collector->moments_draft()) {
+      drafts[run::moments_file_name] = dated(std::move(*moments), start_ns_);
+    }
+    if (Collector::Naming naming = collector->describe_with_names()) {
+      namings.push_back(std::move(naming));
     }
   }
   const std::optional<TraceBuffer> flight_recorder = books_.trace.flight_recorder();
@@ -324,11 +336,14 @@ Results Recording::results() {
   lock.unlock();
 
   results.run.openmp_regions = name_openmp_regions(std::move(regions), books_.catalog);
-  for (auto& [mode, draft] : drafts) {
-    results.files[mode] = profile::encode_pprof(symbolized(std::move(draft)));
+  for (const Collector::Naming& naming : namings) {
+    naming(results.run);
+  }
+  for (auto& [name, draft] : drafts) {
+    results.files[name] = profile::encode_pprof(symbolized(std::move(draft)));
   }
   if (flight_recorder) {
-    results.files[Mode::trace] = flight_recorder->encode(books_.catalog);
+    results.files[run::info(Mode::trace).file] = flight_recorder->encode(books_.catalog);
   }
   lock.lock();
   for (const std::string& problem : name_problems_) {

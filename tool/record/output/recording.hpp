@@ -7,13 +7,14 @@
 #include "record/arena/arena_reader.hpp"
 #include "record/arena/shared_arena.hpp"
 #include "record/live_recording.hpp"
+#include "run/folder.hpp"
 
 namespace pprofkit::record {
 
 // What a recording holds at one moment.
 struct Results {
   run::Run run;
-  std::map<run::Mode, std::string> files;  // The bytes of each data file, but for a streamed trace.
+  run::DataFiles files;  // The bytes of each data file, but for a streamed trace.
   GrowingFile* streamed_trace = nullptr;
 };
 
@@ -27,7 +28,7 @@ class Recording : public LiveRecording {
   shared::Arena& arena() { return *arena_; }
   const std::string& address() const { return arena_.address(); }
 
-  // Reads what the programs have written.
+  // Reads what the programs have written, and answers them. Only the thread that waits for them may call it.
   void poll();
   // Reads for the last time.
   void close();

@@ -32,6 +32,7 @@ constexpr std::int64_t ms = 1'000'000;
 constexpr std::int64_t joining_time_ns = 500 * ms;
 constexpr int address_descriptor = 3;
 constexpr int failure_status = 2;
+constexpr int leak_status = 23;  // As LeakSanitizer's.
 
 // A recorder that a program has started must not keep that program's pipes and sockets open.
 void let_go_of_inherited_files() {
@@ -265,8 +266,8 @@ class Recorder {
     }
   }
 
-  // Returns whether all could be written.
-  bool write_files() {
+  // Returns the exit status for a program that succeeded.
+  int write_files() {
     Results results = recording_.results();
     results.run.runs = repetitions_;
     benchmarks_.describe(results.run);
@@ -274,28 +275,37 @@ class Recorder {
       describe_end(results.run);
     }
     output_.write(results);
-    return !run::has_fact(results.run, "trace_not_written");
+    if (options_.fail_on_leaks) {
+      const std::optional<run::Leaks>& leaks = results.run.memory->leaks;
+      if (leaks && leaks->objects > 0) {
+        return leak_status;
+      }
+      if (!leaks || !run::caveats(results.run, "leaks").empty()) {
+        return failure_status;
+      }
+    }
+    return run::has_fact(results.run, "trace_not_written") || output_.was_diverted() ? failure_status : 0;
   }
 
   int finish() {
     const int status = program_status();
-    bool failed = false;
+    int own_status = 0;
     try {
       if (!recording_.has_had_processes()) {
         throw Error(explain_unrecorded(options_.command.empty() ? "the program" : options_.command[0]));
       }
-      failed = !write_files();
+      own_status = write_files();
       if (!options_.quiet) {
         report::print_run_summary(output_.folder(), std::cerr);
       }
     } catch (const Error& error) {
       base::print_note(error.what());
-      failed = true;
+      own_status = failure_status;
     }
     for (const std::unique_ptr<Service>& service : services_) {
       service->finish();
     }
-    return status == 0 && (failed || output_.was_diverted()) ? failure_status : status;
+    return status != 0 ? status : own_status;
   }
 
   const Options& options_;

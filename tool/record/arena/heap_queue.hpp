@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "record/collect/collector.hpp"
+
+namespace pprofkit::record {
+
+// Puts the heap's changes, which come from many streams, back into the order in which they happened.
+//
+// A change is written before any that depends on it is made. So if every stream is read after some moment,
+// the changes from before that moment can be told in order, and the later ones wait for the next reading.
+class HeapQueue {
+ public:
+  explicit HeapQueue(const Collectors& collectors) : collectors_(collectors) {}
+
+  void add(const HeapEvent& event) { events_.push_back(event); }
+
+  // After the streams have been read.
+  void sort();
+  // Tells the collectors of those that are before both.
+  void tell_before(std::uint64_t ticks, std::int64_t time = INT64_MAX);
+  // And of all that are left of a process that has ended.
+  void tell_rest_of(const Process& process);
+
+ private:
+  const Collectors& collectors_;
+  std::vector<HeapEvent> events_;
+  std::size_t told_ = 0;
+};
+
+}  // namespace pprofkit::record

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include <boost/icl/interval_map.hpp>
+#include <boost/icl/right_open_interval.hpp>
+
+#include "record/memory/heap_accounts.hpp"
+
+namespace pprofkit::record {
+
+// Whose a range of addresses is.
+struct MemoryOwner {
+  run::MemoryPart part = run::MemoryPart::other;
+  std::optional<Place> place;
+  std::uint64_t stack_top = 0;  // Keeps neighbouring stacks apart.
+
+  bool operator==(const MemoryOwner&) const = default;
+};
+
+using AddressRange = boost::icl::right_open_interval<std::uint64_t>;
+using MemoryOwners =
+    boost::icl::interval_map<std::uint64_t, MemoryOwner, boost::icl::partial_enricher, std::less,
+                             boost::icl::inplace_identity, boost::icl::inter_section, AddressRange>;
+
+// What the runtime has told of one process's memory. It keeps the accounts in step with its blocks.
+class AddressSpace {
+ public:
+  struct PoolBlock : Block {
+    HeapAccount* backing = nullptr;  // That of the heap block that it lies in.
+    double borrowed_bytes = 0;
+  };
+
+  explicit AddressSpace(HeapAccounts& accounts) : accounts_(&accounts) {}
+
+  // A block replaces any earlier one at its address, which was freed out of our sight.
+  void allocate(std::uint64_t address, const Block& block, bool is_resize);
+  void release(std::uint64_t address, std::uint64_t ticks, std::int64_t time, bool is_temporary);
+  void allocate_in_pool(std::uint64_t address, const Block& block);
+  void release_in_pool(std::uint64_t address, std::int64_t time);
+  void absorb(std::uint64_t address);
+  void map(AddressRange range, const MemoryOwner& owner);
+  void unmap(AddressRange range, std::int64_t time);
+  void add_stack(AddressRange range);
+
+  // As the child of a fork has it.
+  AddressSpace inherited() const;
+  // When the process has ended.
+  void abandon();
+
+  // Whether more sampled blocks of a pool lie after this address than could be in use together.
+  bool is_pool_overfull_at(std::uint64_t address) const;
+
+  double live_bytes() const { return live_bytes_; }
+  const std::unordered_map<std::uint64_t, Block>& blocks() const { return blocks_; }
+  const std::map<std::uint64_t, PoolBlock>& pool_blocks() const { return pool_blocks_; }
+  const MemoryOwners& regions() const { return regions_; }
+  // Those of ended threads too, since the C library keeps them for later ones.
+  const MemoryOwners& stacks() const { return stacks_; }
+
+ private:
+  using PoolBlocks = std::map<std::uint64_t, PoolBlock>;
+
+  void count(const Block& block, bool is_resize);
+  void count_release(const Block& block, std::int64_t time, bool is_temporary);
+  PoolBlocks::iterator erase_pool_block(PoolBlocks::iterator entry, std::int64_t time);
+  void erase_pool_blocks(std::uint64_t start, std::uint64_t end, std::int64_t time);
+
+  HeapAccounts* accounts_;
+  std::unordered_map<std::uint64_t, Block> blocks_;
+  std::set<std::uint64_t> backing_candidates_;
+  PoolBlocks pool_blocks_;
+  MemoryOwners regions_;
+  MemoryOwners stacks_;
+  double live_bytes_ = 0;
+};
+
+}  // namespace pprofkit::record

@@ -1,0 +1,190 @@
+#include "record/memory/layout.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "shared/heap.hpp"
+#include "shared/openmp.hpp"
+
+namespace pprofkit::record {
+namespace {
+
+using run::MemoryPart;
+
+// From the first byte of its first segment to the last of its zeroed data. 0 if it is no ELF file.
+std::uint64_t read_loaded_size(const std::string& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) {
+    return 0;
+  }
+  elf_version(EV_CURRENT);
+  Elf* elf = elf_begin(file, ELF_C_READ, nullptr);
+  std::uint64_t start = UINT64_MAX;
+  std::uint64_t end = 0;
+  GElf_Phdr segment{};
+  for (int index = 0; elf != nullptr && gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
+    if (segment.p_type == PT_LOAD) {
+      start = std::min(start, segment.p_vaddr / page_size() * page_size());
+      end = std::max(end, (segment.p_vaddr + segment.p_memsz + page_size() - 1) / page_size() * page_size());
+    }
+  }
+  elf_end(elf);
+  close(file);
+  return end - std::min(start, end);
+}
+
+bool is_arena(const MemoryMapping& mapping) {
+  return mapping.name.starts_with("/memfd:pprofkit-");
+}
+
+bool is_runtime_library(const MemoryMapping& mapping) {
+  return shared::is_library(std::filesystem::path(mapping.name).filename().native(), "libpprofkit");
+}
+
+// Shared memory has a file's name too.
+bool is_of_file(const MemoryMapping& mapping) {
+  return mapping.name.starts_with('/') && !mapping.name.starts_with("/dev/zero") &&
+         !mapping.name.starts_with("/memfd:") && !mapping.name.starts_with("/SYSV") &&
+         !mapping.name.starts_with("/anon_hugepage");
+}
+
+MemoryPart part_by_name(const MemoryMapping& mapping, bool is_loaded_file) {
+  if (is_arena(mapping) || is_runtime_library(mapping) || (mapping.name.empty() && mapping.has_flag("rr"))) {
+    return MemoryPart::profiler;
+  }
+  if (is_loaded_file) {
+    return mapping.access[2] != 'x' && (mapping.access[1] == 'w' || mapping.anonymous > 0)
+               ? MemoryPart::static_data
+               : MemoryPart::code;
+  }
+  if (mapping.name == "[heap]") {
+    return MemoryPart::allocator;
+  }
+  if (mapping.name == "[stack]") {
+    return MemoryPart::stacks;
+  }
+  if (mapping.name.starts_with("[v")) {
+    return MemoryPart::code;
+  }
+  return is_of_file(mapping) ? MemoryPart::files : MemoryPart::other;
+}
+
+void paint_over(MemoryOwners& owners, const MemoryOwners& layer, AddressRange within) {
+  for (auto [entry, end] = layer.equal_range(within); entry != end; ++entry) {
+    owners.set({entry->first & within, entry->second});
+  }
+}
+
+std::span<const PlacedBlock> blocks_in(const std::vector<PlacedBlock>& blocks, AddressRange range) {
+  return {std::ranges::lower_bound(blocks, range.lower(), {}, &PlacedBlock::address),
+          std::ranges::lower_bound(blocks, range.upper(), {}, &PlacedBlock::address)};
+}
+
+// Whether a range that nobody has claimed belongs to the allocator as a whole. The C library also maps single
+// blocks, and the kernel merges those with any neighbour.
+bool is_allocators(AddressRange range, const MemoryMapping& mapping, std::span<const PlacedBlock> blocks) {
+  constexpr std::uint64_t chunk_header = 16;
+  constexpr std::uint64_t glibc_arena_alignment = 64 << 20;
+  return (range.lower() % glibc_arena_alignment == 0 && mapping.has_flag("nr")) ||
+         std::ranges::any_of(blocks, [](const PlacedBlock& placed) {
+           return placed.block->size < shared::large_block_size && placed.address % page_size() != chunk_header;
+         });
+}
+
+void add_pieces(Layout& layout, AddressRange range, const MemoryOwner& owner, const MemoryMapping& mapping) {
+  std::uint64_t start = range.lower();
+  const auto add_until = [&](std::uint64_t end, const MemoryOwner& whose) {
+    end = std::min(end, range.upper());
+    if (end > start) {
+      layout.pieces.push_back({std::exchange(start, end), end, whose, &mapping});
+    }
+  };
+  // A block can span several mappings.
+  std::span<const PlacedBlock> blocks = blocks_in(layout.blocks, range);
+  if (blocks.data() != layout.blocks.data()) {
+    blocks = {blocks.data() - 1, blocks.size() + 1};
+  }
+  for (const PlacedBlock& placed : blocks) {
+    if (placed.block->size >= shared::large_block_size && placed.block->weight == 1) {
+      const HeapAccount* account = placed.block->account;
+      add_until(placed.address, owner);
+      add_until(placed.end(), account != nullptr ? MemoryOwner{MemoryPart::heap, account->place}
+                                                 : MemoryOwner{MemoryPart::unrecorded});
+    }
+  }
+  add_until(range.upper(), owner);
+}
+
+}  // namespace
+
+const Piece* Layout::piece_at(std::uint64_t address) const {
+  const auto piece = std::ranges::upper_bound(pieces, address, {}, &Piece::end);
+  return piece != pieces.end() && piece->start <= address ? &*piece : nullptr;
+}
+
+std::uint64_t LayoutReader::loaded_size(pid_t pid, const MemoryMapping& first) {
+  const auto [entry, is_new] = loaded_sizes_.try_emplace({first.device, first.inode});
+  if (is_new) {
+    entry->second = read_loaded_size(fmt::format("/proc/{}/root{}", pid, first.name));
+  }
+  return entry->second;
+}
+
+Layout LayoutReader::read(pid_t pid, AddressSpace& space) {
+  Layout layout{.mappings = read_memory_mappings(pid)};
+  layout.has_runtime = std::ranges::any_of(layout.mappings, is_arena);
+  layout.blocks.reserve(space.blocks().size());
+  for (const auto& [address, block] : space.blocks()) {
+    layout.blocks.push_back({address, &block});
+  }
+  std::ranges::sort(layout.blocks, {}, &PlacedBlock::address);
+  std::set<std::string_view> loaded_files;
+  for (const MemoryMapping& mapping : layout.mappings) {
+    if (mapping.access[2] == 'x' && is_of_file(mapping)) {
+      loaded_files.insert(mapping.name);
+    }
+  }
+
+  MemoryOwners zeroed_data;
+  for (const MemoryMapping& mapping : layout.mappings) {
+    const AddressRange whole_mapping(mapping.start, mapping.end);
+    const bool is_loaded_file = loaded_files.contains(mapping.name);
+    const MemoryPart part = part_by_name(mapping, is_loaded_file);
+    const bool is_programs = boost::icl::intersects(space.regions(), whole_mapping);
+    if (is_loaded_file && mapping.offset == 0 && !is_programs) {
+      zeroed_data.set({{mapping.start, mapping.start + loaded_size(pid, mapping)},
+                       {is_runtime_library(mapping) ? MemoryPart::profiler : MemoryPart::static_data}});
+    }
+    MemoryOwners owners;
+    owners.set({whole_mapping, {part}});
+    if (part == MemoryPart::other) {
+      paint_over(owners, space.stacks(), whole_mapping);
+    }
+    if (mapping.inode == 0) {
+      paint_over(owners, zeroed_data, whole_mapping);
+    }
+    paint_over(owners, space.regions(), whole_mapping);
+    for (const auto& [range, painted] : owners) {
+      MemoryOwner owner = painted;
+      const std::span<const PlacedBlock> blocks = blocks_in(layout.blocks, range);
+      if (owner.part == MemoryPart::mapped && !blocks.empty()) {
+        owner = {MemoryPart::allocator};
+        space.map(range, owner);
+      } else if (owner.part == MemoryPart::mapped && is_of_file(mapping)) {
+        owner.part = MemoryPart::files;
+      } else if (is_allocators(range, mapping, blocks)) {
+        owner = owner.part == MemoryPart::mapped ? owner : MemoryOwner{MemoryPart::allocator};
+      }
+      add_pieces(layout, range, owner, mapping);
+    }
+  }
+  return layout;
+}
+
+}  // namespace pprofkit::record

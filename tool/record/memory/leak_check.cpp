@@ -1,0 +1,60 @@
+#include "record/memory/leak_check.hpp"
+
+#include <algorithm>
+
+namespace pprofkit::record {
+
+bool LeakCheck::is_loaders(StackId stack) const {
+  const Frames frames = catalog_.frames(stack);
+  return !frames.empty() && catalog_.module(module_number_of(frames.front())).path.find("/ld-linux") !=
+                                std::string::npos;
+}
+
+bool LeakCheck::is_suppressed(StackId stack) {
+  const auto [entry, is_new] = suppressed_stacks_.try_emplace(stack);
+  if (is_new && !suppressions_.is_empty()) {
+    entry->second = std::ranges::any_of(catalog_.stack(stack), [&](const trace::Name& name) {
+      return suppressions_.matches(name.text) || suppressions_.matches(name.file) ||
+             suppressions_.matches(name.module);
+    });
+  }
+  return entry->second;
+}
+
+bool LeakCheck::check(pid_t pid, profile::Label pid_label, const Layout& layout, const AddressSpace& space,
+                      std::span<const ThreadRegisters> threads) {
+  const Place early =
+      catalog_.add_place(std::array{catalog_.placeholder("[before the recording]")}, std::array{pid_label});
+  const auto place_of = [&](const Block& block) { return block.account != nullptr ? block.account->place : early; };
+  const std::optional<std::vector<JudgedBlock>> blocks = scan_for_leaks(
+      pid, layout, space, threads,
+      {.is_loaders = [&](const Block& block) { return is_loaders(place_of(block).stack); },
+       .is_suppressed = [&](const Block& block) { return is_suppressed(place_of(block).stack); }});
+  if (!blocks) {
+    return false;
+  }
+  run::Leaks& totals = totals_ ? *totals_ : totals_.emplace();
+  for (const auto& [block, size, reach] : *blocks) {
+    if (!block->is_counted() && block->standing != Block::Standing::early) {
+      continue;
+    }
+    const auto bytes = static_cast<std::int64_t>(size);
+    if (reach == Reach::reachable) {
+      totals.reachable_bytes += bytes;
+      ++totals.reachable_objects;
+    } else if (reach == Reach::suppressed) {
+      totals.suppressed_bytes += bytes;
+      ++totals.suppressed_objects;
+    } else {
+      totals.bytes += bytes;
+      ++totals.objects;
+      LeakedAmount& leaked = places_[place_of(*block)];
+      ++leaked.objects;
+      leaked.bytes += bytes;
+      leaked.indirect_bytes += reach == Reach::leaked_indirectly ? bytes : 0;
+    }
+  }
+  return true;
+}
+
+}  // namespace pprofkit::record

@@ -1,0 +1,156 @@
+#include "record/memory/resident.hpp"
+
+#include <algorithm>
+
+namespace pprofkit::record {
+namespace {
+
+using run::MemoryPart;
+
+struct OwnerOrder {
+  static auto key(const MemoryOwner& owner) {
+    return std::pair(owner.part, owner.place ? Place::Hash()(*owner.place) + 1 : 0);
+  }
+  bool operator()(const MemoryOwner& left, const MemoryOwner& right) const { return key(left) < key(right); }
+};
+
+using BytesByOwner = std::map<MemoryOwner, double, OwnerOrder>;
+
+// The resident bytes of any range of one process.
+class ResidentPages {
+ public:
+  explicit ResidentPages(pid_t pid) : pages_(pid) {}
+
+  // `counted` is what the whole mapping adds to the total.
+  void set_counted(const MemoryMapping& mapping, double counted) { counted_[&mapping] = counted; }
+
+  double within(const MemoryMapping& mapping, std::uint64_t start, std::uint64_t end) {
+    const double counted = counted_[&mapping];
+    const auto size = static_cast<double>(mapping.end - mapping.start);
+    const double if_even = static_cast<double>(end - start) * counted / size;
+    if (counted == 0 || counted == size) {
+      return if_even;
+    }
+    // The kernel's page of zeros looks shared too, but is in no count.
+    const auto shared = static_cast<double>(mapping.resident - mapping.unshared);
+    const double share_of_shared =
+        shared > 0 ? std::clamp((counted - static_cast<double>(mapping.unshared)) / shared, 0.0, 1.0) : 0;
+    double bytes = 0;
+    while (start < end) {
+      const std::optional<PageMap::Page> page = pages_.page_at(start);
+      if (!page) {
+        return if_even;
+      }
+      const std::uint64_t next = std::min(end, (start / page_size_ + 1) * page_size_);
+      if (page->is_resident) {
+        bytes += static_cast<double>(next - start) * (page->is_unshared ? 1 : share_of_shared);
+      }
+      start = next;
+    }
+    return bytes;
+  }
+
+  double of_block(const Piece& piece, std::uint64_t address, const Block& block) {
+    return block.weight * within(*piece.mapping, address, std::min(address + block.size, piece.mapping->end));
+  }
+
+ private:
+  PageMap pages_;
+  const std::uint64_t page_size_ = page_size();
+  std::unordered_map<const MemoryMapping*, double> counted_;
+};
+
+// The largest piece gets the rest, so a vast reservation is never read page by page.
+void add_mapping(BytesByOwner& rows, std::span<const Piece> pieces, double counted, ResidentPages& pages) {
+  const auto size = [](const Piece& piece) { return piece.end - piece.start; };
+  const Piece& largest = *std::ranges::max_element(pieces, {}, size);
+  for (const Piece& piece : pieces) {
+    if (&piece != &largest) {
+      const double bytes = std::min(counted, pages.within(*piece.mapping, piece.start, piece.end));
+      rows[piece.owner] += bytes;
+      counted -= bytes;
+    }
+  }
+  rows[largest.owner] += counted;
+}
+
+// The guests are estimates, and are scaled down if they would not fit.
+void move_to_guests(BytesByOwner& rows, const MemoryOwner& host, const BytesByOwner& guests) {
+  double wanted = 0;
+  for (const auto& [owner, bytes] : guests) {
+    wanted += bytes;
+  }
+  const double moved = std::min(wanted, rows[host]);
+  rows[host] -= moved;
+  for (const auto& [owner, bytes] : guests) {
+    rows[owner] += wanted > 0 ? bytes * moved / wanted : 0;
+  }
+}
+
+MemoryOwner owner_of_block(const HeapAccount* account) {
+  return account != nullptr ? MemoryOwner{MemoryPart::heap, account->place}
+                            : MemoryOwner{MemoryPart::unrecorded};
+}
+
+}  // namespace
+
+// Other programs map the same libraries, so the kernel's proportional size would be too low for files.
+double ResidentCount::bytes_not_counted_yet(const MemoryMapping& mapping) {
+  if (mapping.inode == 0) {
+    return static_cast<double>(mapping.proportional);
+  }
+  SharedFile& file = files_[{mapping.device, mapping.inode, mapping.offset, mapping.end - mapping.start}];
+  const std::uint64_t before = std::max(file.most_resident, file.proportional);
+  file.most_resident = std::max(file.most_resident, mapping.resident);
+  file.proportional += mapping.proportional;
+  return static_cast<double>(std::max(file.most_resident, file.proportional) - before);
+}
+
+void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layout, const AddressSpace& space,
+                        bool is_heap_whole) {
+  ResidentPages pages(pid);
+  BytesByOwner rows;
+  for (auto first = layout.pieces.begin(); first != layout.pieces.end();) {
+    const MemoryMapping& mapping = *first->mapping;
+    const auto end =
+        std::find_if(first, layout.pieces.end(), [&](const Piece& piece) { return piece.mapping != &mapping; });
+    const double counted = bytes_not_counted_yet(mapping);
+    pages.set_counted(mapping, counted);
+    add_mapping(rows, {first, end}, counted, pages);
+    first = end;
+  }
+
+  const auto count_in = [&](BytesByOwner& guests, const Piece& piece, std::uint64_t address, const Block& block) {
+    const double bytes = pages.of_block(piece, address, block);
+    guests[owner_of_block(block.account)] += bytes;
+    heap_variance_ += bytes * bytes * (1 - 1 / block.weight);
+  };
+  const MemoryOwner allocator{MemoryPart::allocator};
+  BytesByOwner small_blocks;
+  for (const auto& [address, block] : layout.blocks) {
+    const Piece* piece = layout.piece_at(address);
+    if (piece != nullptr && piece->owner == allocator && block->standing != Block::Standing::absorbed) {
+      count_in(small_blocks, *piece, address, *block);
+    }
+  }
+  move_to_guests(rows, allocator, small_blocks);
+  std::map<MemoryOwner, BytesByOwner, OwnerOrder> pools_by_host;
+  for (const auto& [address, block] : space.pool_blocks()) {
+    if (const Piece* piece = layout.piece_at(address)) {
+      count_in(pools_by_host[block.backing != nullptr ? owner_of_block(block.backing) : piece->owner], *piece,
+               address, block);
+    }
+  }
+  for (const auto& [host, blocks] : pools_by_host) {
+    move_to_guests(rows, host, blocks);
+  }
+
+  for (const auto& [owner, bytes] : rows) {
+    const bool is_unknown = owner.part == MemoryPart::allocator && !is_heap_whole;
+    if (bytes >= 0.5) {
+      rows_.push_back({is_unknown ? MemoryPart::unrecorded : owner.part, owner.place, pid_label, bytes});
+    }
+  }
+}
+
+}  // namespace pprofkit::record

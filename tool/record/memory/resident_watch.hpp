@@ -1,0 +1,60 @@
+#pragma once
+
+#include "record/memory/resident.hpp"
+#include "record/memory/thinned_series.hpp"
+#include "shared/heap.hpp"
+
+namespace pprofkit::record {
+
+struct WatchedProcess {
+  pid_t pid;
+  profile::Label pid_label;
+  std::string name;
+  AddressSpace* space;
+  bool is_heap_whole;
+};
+
+// The resident memory of all the processes at one time.
+struct Census {
+  std::int64_t time_ns = 0;  // Since the start.
+  std::vector<ResidentRow> rows;
+  double bytes = 0;
+  double heap_variance = 0;
+
+  run::Moment moment() const;
+};
+
+// Decides when to count the resident memory, within a fiftieth of a processor, and keeps the highest count.
+class ResidentWatch {
+ public:
+  // `was_asked` if a process is waiting for this, because it is about to shrink.
+  void look(std::span<const WatchedProcess> processes, std::int64_t time_ns, double live_bytes, bool was_asked);
+
+  void advise(shared::LookAdvice& advice) const;
+  const std::optional<Census>& peak() const { return peak_; }
+  // With the peak among them. Each has its largest rows, and one for the rest of each part.
+  std::vector<Census> moments() const;
+  void add_facts(run::Run& run) const;
+
+  LayoutReader& layouts() { return layouts_; }
+
+ private:
+  Census count(std::span<const WatchedProcess> processes, std::int64_t time_ns);
+  bool beats_peak(double bytes, double live_bytes) const;
+
+  LayoutReader layouts_;
+  std::optional<Census> peak_;
+  double highest_bytes_ = 0;
+  double live_bytes_at_peak_ = 0;
+  ThinnedSeries<Census> moments_;
+  std::set<std::string> unreadable_;
+  std::uint64_t kernels_peak_ = 0;  // Of any one process.
+
+  std::int64_t credit_ns_ = 20'000'000;
+  std::int64_t last_look_ns_ = 0;
+  double last_size_ = 0;
+  double least_size_since_count_ = 0;
+  double live_bytes_at_count_ = 0;
+};
+
+}  // namespace pprofkit::record
