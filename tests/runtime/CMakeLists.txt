@@ -8,6 +8,7 @@ pprofkit_add_test(runtime_test
     gperftools_test.cpp
     heap_test.cpp
     label_test.cpp
+    leak_test.cpp
     lock_test.cpp
     limits_test.cpp
     linking_test.cpp
@@ -18,6 +19,7 @@ pprofkit_add_test(runtime_test
     process_test.cpp
     profiler_test.cpp
     recorded.cpp
+    resident_test.cpp
     scopes_test.cpp
     short_run_test.cpp
     signal_test.cpp

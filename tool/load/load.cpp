@@ -89,6 +89,12 @@ class Loader {
     }
   }
 
+  static bool affects_a_type_of(const run::Fact& fact, std::string_view mode) {
+    return std::ranges::any_of(run::all_sample_types, [&](const run::SampleType& type) {
+      return !type.figure.empty() && type.mode == run::find_mode(mode) && run::affects(fact, type.figure);
+    });
+  }
+
   // The first figure is the mode of the file, which may be left from a run before that of `run_file`.
   void warn_of_facts(const std::string& source, const fs::path& run_file,
                      std::array<std::string_view, 2> figures) {
@@ -96,7 +102,8 @@ class Loader {
       const run::Run run = base::is_there(run_file) ? run::read_run(run_file) : run::Run();
       for (const run::Fact& fact : run.facts) {
         if (fact.harm != "detail" && std::ranges::count(run.modes, figures[0], run::mode_name) > 0 &&
-            (run::affects(fact, figures[0]) || run::affects(fact, figures[1]))) {
+            (run::affects(fact, figures[0]) || run::affects(fact, figures[1]) ||
+             affects_a_type_of(fact, figures[0]))) {
           warn((names_sources_ ? public_name(source) + ": " : "") + printable(fact.text));
         }
       }

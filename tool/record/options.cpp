@@ -42,7 +42,8 @@ void complete(Options& options) {
   options.leaks = options.leaks || options.fail_on_leaks || !options.suppressions.empty();
   if (options.leaks) {
     if (options.gperftools || options.heap_interval.value_or(0) != 0) {
-      throw Error("--leaks needs every allocation, from the default engine. Leave out --heap-interval and --engine.");
+      throw Error(
+          "--leaks needs every allocation, from the default engine. Leave out --heap-interval and --engine.");
     }
     options.heap_interval = 0;
     if (!options.has(Mode::mem)) {

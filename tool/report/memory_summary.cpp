@@ -38,10 +38,12 @@ std::string describe_spread(const std::vector<run::Spread>& buckets, std::string
     total += bucket.count;
   }
   const auto upper_at = [&](std::int64_t rank) {
-    return std::ranges::find_if(buckets, [&](const run::Spread& bucket) { return (rank -= bucket.count) < 0; })
+    return std::ranges::find_if(buckets,
+                                [&](const run::Spread& bucket) { return (rank -= bucket.count) < 0; })
         ->upper;
   };
-  return total <= 0 ? "" : format(upper_at(total / 20) / 2) + " to " + format(upper_at(total - 1 - total / 20));
+  return total <= 0 ? ""
+                    : format(upper_at(total / 20) / 2) + " to " + format(upper_at(total - 1 - total / 20));
 }
 
 void print_heading(std::ostream& out, const std::string& title, const std::string& text) {
@@ -63,7 +65,8 @@ void print_resident_memory(const run::Run& run, std::ostream& out) {
   }
   base::Table table({{"size"}, {"share"}, {"what", base::Align::left}});
   for (const auto& [bytes, part] : parts) {
-    const bool is_rough = (part->key == "heap" || part->key == "allocator") && peak.heap_error > peak.bytes / 400;
+    const bool is_rough =
+        (part->key == "heap" || part->key == "allocator") && peak.heap_error > peak.bytes / 400;
     table.add_row({base::format_bytes(bytes), percent_of(bytes, peak.bytes),
                    std::string(part->title) +
                        (is_rough ? " (+/- " + base::format_bytes(2 * peak.heap_error) + ")" : "")});
@@ -98,7 +101,8 @@ void print_leaks(const run::Run& run, std::ostream& out, std::size_t max_rows) {
     for (const auto& [key, value] : leak.labels) {
       text += fmt::format(" {}={}", key, base::shortened(value, 40));
     }
-    text += leak.indirect_bytes == leak.bytes && leak.bytes > 0 ? "; only other leaked blocks point to these" : "";
+    text += leak.indirect_bytes == leak.bytes && leak.bytes > 0 ? "; only other leaked blocks point to these"
+                                                                : "";
     table.add_row({base::format_count(leak.bytes), base::format_count(leak.objects), text});
     rest -= leak.objects;
   }

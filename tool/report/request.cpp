@@ -31,7 +31,8 @@ void print_warnings(const std::vector<std::string>& warnings) {
 }
 
 bool is_run_table(std::string_view format) {
-  return format == "tasks" || format == "states" || format == "summary" || format == "allocations" || format == "leaks";
+  return format == "tasks" || format == "states" || format == "summary" || format == "allocations" ||
+         format == "leaks";
 }
 
 fs::path run_file_of(const std::string& source, const Request& request) {
@@ -43,10 +44,13 @@ fs::path run_file_of(const std::string& source, const Request& request) {
   return *file;
 }
 
-void write_memory_table(const Request& request, const std::string& source, const run::Run& run, std::ostream& out) {
+void write_memory_table(const Request& request, const std::string& source, const run::Run& run,
+                        std::ostream& out) {
   const bool is_leaks = request.format == "leaks";
   if (!run.memory || (is_leaks && !run.memory->leaks)) {
-    throw Error(fmt::format("{} has no {}; record with {}", load::public_name(source), is_leaks ? "leak check" : "table of allocations", is_leaks ? "--leaks" : "--mode mem"));
+    throw Error(fmt::format("{} has no {}; record with {}", load::public_name(source),
+                            is_leaks ? "leak check" : "table of allocations",
+                            is_leaks ? "--leaks" : "--mode mem"));
   }
   if (request.as_json) {
     (is_leaks ? write_leaks_json : write_allocations_json)(run, request.options, out);

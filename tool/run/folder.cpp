@@ -106,8 +106,7 @@ ModeData RunFolder::find(std::optional<Mode> mode, const TimeRange& range) const
       path_.string(), base::join(files, ", "), all_modes.back().file));
 }
 
-void RunFolder::write(Run run, const DataFiles& files,
-                      const std::function<void()>& place_trace) const {
+void RunFolder::write(Run run, const DataFiles& files, const std::function<void()>& place_trace) const {
   make_folder(path_);
   std::list<AtomicFile> written;
   for (const auto& [name, bytes] : files) {

@@ -53,8 +53,7 @@ class RunFolder {
 
   // The files replace the earlier ones together, or none does. A trace that was written already
   // is put in its place by `place_trace`.
-  void write(Run run, const DataFiles& files,
-             const std::function<void()>& place_trace = {}) const;
+  void write(Run run, const DataFiles& files, const std::function<void()>& place_trace = {}) const;
   // Into a new subfolder, which appears whole.
   RunFolder write_snapshot(const Run& run, const DataFiles& files) const;
 

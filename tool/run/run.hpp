@@ -180,7 +180,8 @@ struct Fact {
   // "total": the figures are too low or missing. "shares": their totals are right, but not what they are
   // charged to. "detail": only names or labels suffer.
   std::string harm;
-  std::vector<std::string> affects;  // Modes, "resident", "leaks", "tasks", "states", "openmp", "probes" or "all".
+  std::vector<std::string>
+      affects;  // Modes, "resident", "leaks", "tasks", "states", "openmp", "probes" or "all".
   std::string text;
 };
 

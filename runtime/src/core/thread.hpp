@@ -17,7 +17,7 @@ struct Local {
   Thread* thread;
   std::atomic<bool> busy;
   bool ended;
-  bool is_resizing;  // It is inside realloc.
+  bool is_resizing;               // It is inside realloc.
   std::uint32_t session_at_fork;  // 0 if the child is not to be recorded.
   int errno_before_fork;
 };

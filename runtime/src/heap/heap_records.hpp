@@ -12,7 +12,7 @@ struct ThreadHeap {
   std::uint32_t session_serial;
   std::uint32_t interval;
   std::uint64_t random;
-  std::uint64_t sample_at;   // In the thread's allocated bytes.
+  std::uint64_t sample_at;      // In the thread's allocated bytes.
   std::int64_t to_pool_sample;  // Bytes from pools.
   std::uint32_t pool_interval;
   std::uint64_t origin_seed;  // Sets the origins of this recording apart from what the room held before.

@@ -77,7 +77,8 @@ PendingRelease prepare_release(const void* block) {
   release.ticks = read_heap_ticks(*arena);
   if (local.thread != nullptr) {
     const ThreadHeap& heap = heap_of(*local.thread);
-    release.is_temporary = heap.last_block.start == address_of(block) && !heap.has_allocated_since_last_block();
+    release.is_temporary =
+        heap.last_block.start == address_of(block) && !heap.has_allocated_since_last_block();
   }
   return release;
 }
@@ -222,7 +223,8 @@ void start_heap_sampler(shared::Arena& arena) {
   } else {
     for_each_live_block(arena, [](shared::Arena& to, std::uint64_t address, std::uint64_t size) {
       write_heap_change(
-          to, {.address = address, .size = size, .change = HeapChange::allocate, .traits = {.is_early = true}});
+          to,
+          {.address = address, .size = size, .change = HeapChange::allocate, .traits = {.is_early = true}});
     });
   }
 }

@@ -4,8 +4,8 @@
 
 #include "core/modules.hpp"
 #include "heap/heap_records.hpp"
-#include "unwind/checked_memory.hpp"
 #include "unwind/unwinder.hpp"
+#include "unwind/walk.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -44,9 +44,8 @@ void wait_for_look(shared::Arena& arena, std::int64_t patience_ns) {
   const std::uint32_t request = looks.asked.fetch_add(1) + 1;
   shared::ring_doorbell(arena);
   const std::int64_t start_ns = shared::read_clock(CLOCK_MONOTONIC);
-  for (std::uint32_t answered = looks.answered;
-       answered < request && recorder_is_listening(arena) &&
-       shared::read_clock(CLOCK_MONOTONIC) - start_ns < patience_ns;
+  for (std::uint32_t answered = looks.answered; answered < request && recorder_is_listening(arena) &&
+                                                shared::read_clock(CLOCK_MONOTONIC) - start_ns < patience_ns;
        answered = looks.answered) {
     shared::wait_for_change(looks.answered, answered, 50 * ms);
   }
@@ -56,9 +55,8 @@ void wait_for_look(shared::Arena& arena, std::int64_t patience_ns) {
 void look_if_grown(shared::Arena& arena, std::uint64_t percent_when_over_budget) {
   const std::uint64_t size = peak_resident_size();
   const std::uint64_t largest = arena.look_advice.largest_resident;
-  const bool is_worth_it = arena.look_advice.is_over_budget
-                               ? exceeds(size, largest, percent_when_over_budget)
-                               : size > largest / 16;
+  const bool is_worth_it = arena.look_advice.is_over_budget ? exceeds(size, largest, percent_when_over_budget)
+                                                            : size > largest / 16;
   if (largest == 0 || (is_worth_it && exceeds(size, size_at_last_look.load(relaxed), 2))) {
     size_at_last_look.store(size, relaxed);
     if (session.slot->looks.answered >= last_request.load(relaxed)) {
@@ -76,7 +74,8 @@ bool has_main_returned(shared::Arena& arena) {
   encode_frames(arena, libraries, std::size(libraries));
   const auto module = [](shared::Frame frame) { return frame >> shared::frame_module_shift; };
   const Stack stack = capture_call_stack(arena, *local.thread);
-  return !stack.empty() && stack.back() != shared::cut_frame && module(libraries[1]) != module(stack.back()) &&
+  return !stack.empty() && stack.back() != shared::cut_frame &&
+         module(libraries[1]) != module(stack.back()) &&
          std::ranges::all_of(stack.first(stack.size() - 1), [&](shared::Frame frame) {
            return module(frame) == module(libraries[0]) || module(frame) == module(libraries[1]);
          });

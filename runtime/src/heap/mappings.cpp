@@ -20,9 +20,8 @@ void note_mapping(AddressRange range) {
   if (arena == nullptr) {
     return;
   }
-  const shared::HeapRecord change{.address = range.start,
-                                  .size = range.size,
-                                  .change = shared::HeapChange::map};
+  const shared::HeapRecord change{
+      .address = range.start, .size = range.size, .change = shared::HeapChange::map};
   // An allocator that holds its lock may be the caller, so a thread that we do not know is not adopted here.
   Thread* thread = local.thread;
   if (thread != nullptr && thread->slot != nullptr && !arena->paused()) {

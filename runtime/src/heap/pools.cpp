@@ -44,15 +44,18 @@ void record_pool_block(shared::Arena& arena, Thread& thread, shared::Label pool,
     return;
   }
   const TextId earlier = exchange_label(thread.labels, pool.key, pool.value);
-  send_heap_change_with_origin(
-      arena, thread,
-      {.address = block.start, .size = block.size, .interval = interval, .change = HeapChange::pool_allocate});
+  send_heap_change_with_origin(arena, thread,
+                               {.address = block.start,
+                                .size = block.size,
+                                .interval = interval,
+                                .change = HeapChange::pool_allocate});
   exchange_label(thread.labels, pool.key, earlier);
 }
 
 }  // namespace
 
-PPROFKIT_EXPORT void pprofkit_allocated_n(const char* name, std::size_t name_size, const void* pointer, std::size_t size) {
+PPROFKIT_EXPORT void pprofkit_allocated_n(const char* name, std::size_t name_size, const void* pointer,
+                                          std::size_t size) {
   Thread* thread = pointer != nullptr && current_arena() != nullptr ? this_thread() : nullptr;
   if (thread == nullptr) {
     return;

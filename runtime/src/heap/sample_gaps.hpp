@@ -15,6 +15,7 @@ std::uint32_t present_interval(const shared::Settings& settings);
 std::uint64_t draw_gap(ThreadHeap& heap, std::uint32_t interval);
 
 // The thread's part, prepared for the present recording.
-ThreadHeap& join_heap_sampling(const shared::Settings& settings, Thread& thread, std::uint64_t allocated_bytes);
+ThreadHeap& join_heap_sampling(const shared::Settings& settings, Thread& thread,
+                               std::uint64_t allocated_bytes);
 
 }  // namespace pprofkit::runtime

@@ -1,4 +1,5 @@
-// What the hooks of signals, waits and mappings do, for a program that makes its system calls through syscall().
+// What the hooks of signals, waits and mappings do, for a program that makes its system calls through
+// syscall().
 
 #include <sys/syscall.h>
 

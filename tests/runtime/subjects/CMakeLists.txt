@@ -94,6 +94,22 @@ foreach(allocator IN ITEMS tcmalloc jemalloc)
   add_subject(allocations_${allocator}_runtime ${allocations} ${${allocator}_library} pprofkit_runtime)
 endforeach()
 
+foreach(name IN ITEMS resident leaks)
+  add_library(${name}_objects OBJECT ${name}.cpp)
+  target_link_libraries(${name}_objects PRIVATE pprofkit_runtime)
+  foreach(allocator IN ITEMS glibc tcmalloc jemalloc)
+    add_subject(${name}_${allocator} $<TARGET_OBJECTS:${name}_objects>
+      pprofkit_runtime subject_library ${${allocator}_library})
+  endforeach()
+endforeach()
+# For valgrind and LeakSanitizer.
+add_library(plain_leaks_objects OBJECT leaks.cpp)
+target_include_directories(plain_leaks_objects PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
+target_compile_definitions(plain_leaks_objects PRIVATE PPROFKIT_DISABLED)
+add_subject(leaks_plain $<TARGET_OBJECTS:plain_leaks_objects> subject_library)
+add_subject(leaks_sanitized $<TARGET_OBJECTS:plain_leaks_objects> subject_library)
+target_link_options(subject_leaks_sanitized PRIVATE -fsanitize=leak)
+
 # The runtime itself under each sanitizer, built into the program so that it stands before the sanitizer's hooks.
 foreach(part IN ITEMS HOOK CORE)
   get_target_property(${part}_sources pprofkit_runtime PPROFKIT_${part}_SOURCES)

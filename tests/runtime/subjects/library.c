@@ -42,3 +42,14 @@ void run_library_threads(void) {
   pthread_join(thread, NULL);
   pthread_join(early_thread, NULL);
 }
+
+/* It is allocated before a preloaded runtime has started. */
+static void** early_block;
+
+__attribute__((constructor)) static void allocate_early(void) {
+  early_block = (void**)malloc(64);
+}
+
+void keep_in_early_block(void* block) {
+  early_block[0] = block;
+}

@@ -6,6 +6,7 @@ extern "C" {
 #endif
 
 void run_library_threads(void);
+void keep_in_early_block(void* block);
 
 #ifdef __cplusplus
 }

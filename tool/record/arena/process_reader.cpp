@@ -20,7 +20,7 @@ ProcessReader::ProcessReader(Reading& reading, shared::ProcessSlot& slot)
     : Process{.pid = slot.pid,
               .life = ++reading.lives,
               .name = {slot.name, strnlen(slot.name, sizeof slot.name)},
- .is_whole = slot.cpu_at_start_ns == 0},
+              .is_whole = slot.cpu_at_start_ns == 0},
       watch(pid),
       start_ns(reading.clock.to_ns(slot.start_ticks)),
       reading_(reading),
@@ -101,8 +101,8 @@ void ProcessReader::read(const RecordView& record) {
 }
 
 void ProcessReader::add_heap_change(const shared::HeapRecord& change, Place place, ThreadId thread) {
-  reading_.heap.add({change.ticks, reading_.clock.to_ns(change.ticks), this, change.address, change.size, place,
-                     thread, change.interval, change.change, change.traits});
+  reading_.heap.add({change.ticks, reading_.clock.to_ns(change.ticks), this, change.address, change.size,
+                     place, thread, change.interval, change.change, change.traits});
 }
 
 void ProcessReader::read_site(const RecordView& record) {

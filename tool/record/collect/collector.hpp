@@ -88,7 +88,8 @@ class Collector {
   // After a poll, with the processes that are running.
   virtual void look_at_memory(std::span<const Process* const>, bool /*was_asked*/, shared::LookAdvice&) {}
   // The process is exiting. Its threads stand still, unless there is a failure.
-  virtual void check_leaks(const Process&, std::span<const ThreadRegisters>, const std::string& /*failure*/) {}
+  virtual void check_leaks(const Process&, std::span<const ThreadRegisters>, const std::string& /*failure*/) {
+  }
   // What gperftools has added up, told before its process ends.
   virtual void counted_cpu(const Process&, Place, TimeSpent) {}
   virtual void counted_heap(Place, const HeapTotals&) {}

@@ -59,8 +59,10 @@ class HeapCollector : public Collector {
       resident_.advise(advice);
       growth_.look(accounts_, time_ns);
     }
-    std::erase_if(forks_, [&](const auto& fork) { return !books_.arena.is_fork_pending(monotonic_now()) &&
-                                                         monotonic_now() - fork.second.first > fork_patience_ns; });
+    std::erase_if(forks_, [&](const auto& fork) {
+      return !books_.arena.is_fork_pending(monotonic_now()) &&
+             monotonic_now() - fork.second.first > fork_patience_ns;
+    });
   }
 
   void check_leaks(const Process& process, std::span<const ThreadRegisters> threads,
@@ -73,8 +75,8 @@ class HeapCollector : public Collector {
       cause = fmt::format("its threads could not be stopped ({}). {}", failure, tracing_remedy);
     }
     AddressSpace& space = heap_of(process).space;
-    if (cause.empty() &&
-        !leaks_.check(process.pid, process.pid_label, resident_.layouts().read(process.pid, space), space, threads)) {
+    if (cause.empty() && !leaks_.check(process.pid, process.pid_label,
+                                       resident_.layouts().read(process.pid, space), space, threads)) {
       cause = fmt::format("its memory could not be read. {}", tracing_remedy);
     }
     if (!cause.empty()) {
@@ -151,7 +153,9 @@ class HeapCollector : public Collector {
       rows[place][leaked_objects] = leaked.objects;
     }
     // gperftools does not follow the peak, and a column of zeros would say that nothing has leaked.
-    const std::size_t width = books_.options.gperftools ? peak : leaks_.totals() ? column_count : leaked_bytes;
+    const std::size_t width = books_.options.gperftools ? peak
+                              : leaks_.totals()         ? column_count
+                                                        : leaked_bytes;
     Draft draft = empty_draft();
     draft.profile.sample_types = run::sample_types_of(run::Mode::mem);
     draft.profile.sample_types.resize(width);
@@ -169,7 +173,8 @@ class HeapCollector : public Collector {
     Draft draft = empty_draft();
     draft.profile.sample_types = {{"resident_space", "bytes"}};
     for (const Census& census : resident_.moments()) {
-      const profile::Label label = books_.catalog.label(run::moment_label, std::to_string(census.moment().time_ms));
+      const profile::Label label =
+          books_.catalog.label(run::moment_label, std::to_string(census.moment().time_ms));
       for (const ResidentRow& row : census.rows) {
         draft.add(place_of(row), {whole(row.bytes)});
         draft.added_labels.push_back(label);
@@ -200,18 +205,22 @@ class HeapCollector : public Collector {
   // Why the recorder does not know every block that it should, or "".
   std::string missing_blocks() const {
     for (const run::Fact& fact : books_.run.facts) {
-      if (fact.harm == "total" && std::ranges::count(fact.affects, "mem") + std::ranges::count(fact.affects, "leaks") > 0 &&
+      if (fact.harm == "total" &&
+          std::ranges::count(fact.affects, "mem") + std::ranges::count(fact.affects, "leaks") > 0 &&
           fact.key != "leaks_not_checked") {
         return "not all of its heap could be followed (" + fact.key + ")";
       }
     }
-    const auto dropped = [&](shared::Drop drop) { return books_.arena.drops[static_cast<std::size_t>(drop)] != 0; };
+    const auto dropped = [&](shared::Drop drop) {
+      return books_.arena.drops[static_cast<std::size_t>(drop)] != 0;
+    };
     return dropped(shared::Drop::heap_samples) ? "some of its allocations were dropped" : "";
   }
 
   Block block_of(const HeapEvent& event, Heap& heap) {
     if (!event.traits.has_origin) {
-      return {.size = event.size, .born_ticks = event.ticks,
+      return {.size = event.size,
+              .born_ticks = event.ticks,
               .standing = event.traits.is_early ? Block::Standing::early : Block::Standing::unrecorded};
     }
     ++samples_;
@@ -232,7 +241,8 @@ class HeapCollector : public Collector {
       return {run::MemoryPart::mapped};
     }
     const Frames frames = books_.catalog.frames(event.place.stack);
-    if (!frames.empty() && analysis::is_allocator_module(books_.catalog.module(module_number_of(frames[0])).path)) {
+    if (!frames.empty() &&
+        analysis::is_allocator_module(books_.catalog.module(module_number_of(frames[0])).path)) {
       return {run::MemoryPart::allocator};
     }
     has_mappings_ = true;

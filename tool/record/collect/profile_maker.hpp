@@ -11,7 +11,7 @@ struct Draft {
   profile::Profile profile;  // Its types and period.
   std::vector<Place> places;
   std::vector<std::int64_t> values;
-  std::vector<profile::Label> added_labels;  // Empty, or one more for each place.
+  std::vector<profile::Label> added_labels;     // Empty, or one more for each place.
   void (*polish)(profile::Profile&) = nullptr;  // For when it has its names.
 
   void add(Place place, std::span<const std::int64_t> row) {

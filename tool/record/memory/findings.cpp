@@ -98,7 +98,8 @@ class SumsByLine {
   };
 
   void add(const NamedStack& stack, double measure, double other) {
-    Sum& sum = sums_.try_emplace({stack.site.function, stack.site.file, stack.site.line}, Sum{stack}).first->second;
+    Sum& sum =
+        sums_.try_emplace({stack.site.function, stack.site.file, stack.site.line}, Sum{stack}).first->second;
     sum.measure += measure;
     sum.other += other;
   }
@@ -112,7 +113,8 @@ class SumsByLine {
       }
     }
     std::size_t count = 0;
-    for (auto entry = by_measure.begin(); entry != by_measure.end() && count++ < findings_of_a_kind; ++entry) {
+    for (auto entry = by_measure.begin(); entry != by_measure.end() && count++ < findings_of_a_kind;
+         ++entry) {
       findings.push_back(entry->second);
     }
   }
@@ -153,20 +155,22 @@ void find_waste(run::Run& run, const std::vector<StackEntry>& stacks, StackNamer
                          (sum.other >= all_objects / 20 && sum.other >= 1000);
     const std::string& container = sum.stack.container;
     return !matters ? std::string()
-                    : fmt::format("a {} grows by repeated reallocation, {}{} times for {} in all. {}",
-                                  container.empty() ? "buffer" : container, about,
-                                  base::format_count(whole(sum.other)), base::format_bytes(whole(sum.measure)),
-                                  container.empty() ? "Allocate its final size at once, or grow it in larger steps."
-                                                    : "Call reserve() with its final size first.");
+                    : fmt::format(
+                          "a {} grows by repeated reallocation, {}{} times for {} in all. {}",
+                          container.empty() ? "buffer" : container, about,
+                          base::format_count(whole(sum.other)), base::format_bytes(whole(sum.measure)),
+                          container.empty() ? "Allocate its final size at once, or grow it in larger steps."
+                                            : "Call reserve() with its final size first.");
   });
   temporary.report("temporary", run.memory->findings, [&](const SumsByLine::Sum& sum) {
     const bool matters = sum.measure >= std::max({1000.0, all_objects / 20, sum.other / 2});
-    return !matters ? std::string()
-                    : fmt::format(
-                          "{}{} blocks, {:.0f}% of all, are freed before the thread's next allocation. Reuse one "
-                          "buffer, or keep it on the stack.",
-                          about, base::format_count(whole(sum.measure)),
-                          std::min(100 * sum.measure / all_objects, 100.0));
+    return !matters
+               ? std::string()
+               : fmt::format(
+                     "{}{} blocks, {:.0f}% of all, are freed before the thread's next allocation. Reuse one "
+                     "buffer, or keep it on the stack.",
+                     about, base::format_count(whole(sum.measure)),
+                     std::min(100 * sum.measure / all_objects, 100.0));
   });
 }
 

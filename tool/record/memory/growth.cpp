@@ -47,8 +47,9 @@ std::vector<GrowingStack> GrowthWatch::growing() const {
   }
   const Levels& last = points.back();
   const auto at_eighth = [&](int eighths) {
-    return &*std::ranges::min_element(
-        points, {}, [&](const Levels& point) { return std::abs(point.time_ns - last.time_ns / 8 * eighths); });
+    return &*std::ranges::min_element(points, {}, [&](const Levels& point) {
+      return std::abs(point.time_ns - last.time_ns / 8 * eighths);
+    });
   };
   const std::array marks{at_eighth(2), at_eighth(4), at_eighth(6), &last};
   const Levels* last_eighth = at_eighth(7);
@@ -69,7 +70,8 @@ std::vector<GrowingStack> GrowthWatch::growing() const {
                          rate(marks[2], &last) > mean_rate / 2 &&
                          (last_eighth == &last || rate(last_eighth, &last) > mean_rate / 8);
     // What comes and goes all the time may rise three times in a row by chance, but not by a fifth.
-    if (goes_on && growth > std::max({least_growth_bytes, 3 * std::sqrt(std::max(variance, 0.0)), start.bytes / 5})) {
+    if (goes_on &&
+        growth > std::max({least_growth_bytes, 3 * std::sqrt(std::max(variance, 0.0)), start.bytes / 5})) {
       growing.push_back({stack, end.bytes, mean_rate});
     }
   }

@@ -93,7 +93,8 @@ bool is_allocators(AddressRange range, const MemoryMapping& mapping, std::span<c
   constexpr std::uint64_t glibc_arena_alignment = 64 << 20;
   return (range.lower() % glibc_arena_alignment == 0 && mapping.has_flag("nr")) ||
          std::ranges::any_of(blocks, [](const PlacedBlock& placed) {
-           return placed.block->size < shared::large_block_size && placed.address % page_size() != chunk_header;
+           return placed.block->size < shared::large_block_size &&
+                  placed.address % page_size() != chunk_header;
          });
 }
 

@@ -6,8 +6,8 @@ namespace pprofkit::record {
 
 bool LeakCheck::is_loaders(StackId stack) const {
   const Frames frames = catalog_.frames(stack);
-  return !frames.empty() && catalog_.module(module_number_of(frames.front())).path.find("/ld-linux") !=
-                                std::string::npos;
+  return !frames.empty() &&
+         catalog_.module(module_number_of(frames.front())).path.find("/ld-linux") != std::string::npos;
 }
 
 bool LeakCheck::is_suppressed(StackId stack) {
@@ -25,7 +25,9 @@ bool LeakCheck::check(pid_t pid, profile::Label pid_label, const Layout& layout,
                       std::span<const ThreadRegisters> threads) {
   const Place early =
       catalog_.add_place(std::array{catalog_.placeholder("[before the recording]")}, std::array{pid_label});
-  const auto place_of = [&](const Block& block) { return block.account != nullptr ? block.account->place : early; };
+  const auto place_of = [&](const Block& block) {
+    return block.account != nullptr ? block.account->place : early;
+  };
   const std::optional<std::vector<JudgedBlock>> blocks = scan_for_leaks(
       pid, layout, space, threads,
       {.is_loaders = [&](const Block& block) { return is_loaders(place_of(block).stack); },

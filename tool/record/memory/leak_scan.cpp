@@ -89,7 +89,8 @@ class LeakScan {
     std::vector<JudgedBlock> blocks;
     for_each_node([&](const Node& node) {
       std::uint64_t bytes = node.block->size;
-      for (const Node& inner : node.is_of_pool ? std::span<Node>() : pool_nodes_in(node.address, node.end())) {
+      for (const Node& inner :
+           node.is_of_pool ? std::span<Node>() : pool_nodes_in(node.address, node.end())) {
         bytes -= std::min(bytes, inner.block->size);
       }
       blocks.push_back({node.block, bytes, node.reach});
@@ -98,6 +99,8 @@ class LeakScan {
   }
 
  private:
+  enum class Source : std::uint8_t { program, c_library, allocator };
+
   struct Node : PlacedBlock {
     bool is_of_pool = false;
     Reach reach = Reach::leaked;
@@ -127,11 +130,16 @@ class LeakScan {
     pending_.push_back(&node);
   }
 
+  // An allocator points to blocks without holding them, apart from the few that it makes for itself as it
+  // starts. The C library's points to the header of a free chunk, which overlaps the end of the block before.
+  bool is_allocators_bookkeeping(std::uint64_t word, const Node& node) const {
+    return (source_ == Source::allocator && node.block->standing != Block::Standing::early) ||
+           (source_ == Source::c_library && word != node.address && word + word_size >= node.end());
+  }
+
   void follow(std::uint64_t word) {
     for (Node* node : {node_at(heap_, word), node_at(pools_, word)}) {
-      // The C library points to the header of a free chunk, which overlaps the end of the block before it.
-      if (node != nullptr && node->reach == Reach::leaked &&
-          !(is_in_c_library_ && word != node->address && word + word_size >= node->end())) {
+      if (node != nullptr && node->reach == Reach::leaked && !is_allocators_bookkeeping(word, *node)) {
         visit(*node);
       }
     }
@@ -148,11 +156,13 @@ class LeakScan {
   }
 
   void scan_static_data(const Piece& piece, const std::string& library) {
-    is_in_c_library_ = shared::is_library(std::filesystem::path(library).filename().native(), "libc");
-    if (!analysis::is_allocator_module(library)) {
-      scan(piece.start, piece.end);
+    if (shared::is_library(std::filesystem::path(library).filename().native(), "libc")) {
+      source_ = Source::c_library;
+    } else if (analysis::is_allocator_module(library)) {
+      source_ = Source::allocator;
     }
-    is_in_c_library_ = false;
+    scan(piece.start, piece.end);
+    source_ = Source::program;
   }
 
   void scan_if_root(const Piece& piece) {
@@ -160,8 +170,8 @@ class LeakScan {
     const MemoryPart part = piece.owner.part;
     const bool is_written = mapping.anonymous + mapping.swapped + mapping.in_huge_pages > 0 ||
                             (mapping.access[1] == 'w' && mapping.access[3] == 's');
-    if ((part == MemoryPart::mapped || part == MemoryPart::files || part == MemoryPart::other) && is_written &&
-        !mapping.has_flag("io") && !mapping.has_flag("pf")) {
+    if ((part == MemoryPart::mapped || part == MemoryPart::files || part == MemoryPart::other) &&
+        is_written && !mapping.has_flag("io") && !mapping.has_flag("pf")) {
       scan(piece.start, piece.end);
     }
   }
@@ -183,7 +193,8 @@ class LeakScan {
       const std::uint64_t next = std::min(end, (start / page + 1) * page);
       const std::optional<PageMap::Page> state = skips_absent ? pages_.page_at(start) : std::nullopt;
       if (!state || state->is_resident || state->is_swapped) {
-        for (const std::uint64_t word : memory_.read(start, std::span(room_).first((next - start) / word_size))) {
+        for (const std::uint64_t word :
+             memory_.read(start, std::span(room_).first((next - start) / word_size))) {
           follow(word);
         }
       }
@@ -199,7 +210,7 @@ class LeakScan {
   std::vector<Node> pools_;
   std::vector<Node*> pending_;
   Reach mark_ = Reach::reachable;
-  bool is_in_c_library_ = false;
+  Source source_ = Source::program;  // Of the words that are being read.
 };
 
 }  // namespace

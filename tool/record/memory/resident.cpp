@@ -112,15 +112,16 @@ void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layou
   BytesByOwner rows;
   for (auto first = layout.pieces.begin(); first != layout.pieces.end();) {
     const MemoryMapping& mapping = *first->mapping;
-    const auto end =
-        std::find_if(first, layout.pieces.end(), [&](const Piece& piece) { return piece.mapping != &mapping; });
+    const auto end = std::find_if(first, layout.pieces.end(),
+                                  [&](const Piece& piece) { return piece.mapping != &mapping; });
     const double counted = bytes_not_counted_yet(mapping);
     pages.set_counted(mapping, counted);
     add_mapping(rows, {first, end}, counted, pages);
     first = end;
   }
 
-  const auto count_in = [&](BytesByOwner& guests, const Piece& piece, std::uint64_t address, const Block& block) {
+  const auto count_in = [&](BytesByOwner& guests, const Piece& piece, std::uint64_t address,
+                            const Block& block) {
     const double bytes = pages.of_block(piece, address, block);
     guests[owner_of_block(block.account)] += bytes;
     heap_variance_ += bytes * bytes * (1 - 1 / block.weight);

@@ -81,9 +81,11 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
   }
   const bool is_steady = std::abs(size - std::exchange(last_size_, size)) <= size / 100;
   least_size_since_count_ = std::min(least_size_since_count_, size);
-  const bool has_grown = size > 1.01 * least_size_since_count_ || live_bytes > live_bytes_at_count_ + size / 50;
+  const bool has_grown =
+      size > 1.01 * least_size_since_count_ || live_bytes > live_bytes_at_count_ + size / 50;
   const bool is_moment = moments_.is_due(time_ns) && credit_ns_ > 0;
-  const bool is_counted = is_moment || (beats_peak(size, live_bytes) && (was_asked || (is_steady && has_grown)));
+  const bool is_counted =
+      is_moment || (beats_peak(size, live_bytes) && (was_asked || (is_steady && has_grown)));
   if (is_counted) {
     Census census = count(processes, time_ns);
     least_size_since_count_ = size;
@@ -100,12 +102,14 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
   for (const WatchedProcess& process : is_counted || was_asked ? processes : processes.first(0)) {
     kernels_peak_ = std::max(kernels_peak_, read_peak_resident_size(process.pid));
   }
-  credit_ns_ -= shared::read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before + (was_asked ? cost_of_waking_ns : 0);
+  credit_ns_ -=
+      shared::read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before + (was_asked ? cost_of_waking_ns : 0);
 }
 
 void ResidentWatch::advise(shared::LookAdvice& advice) const {
   // With 0 every process would keep asking for a count that cannot be made.
-  advice.largest_resident = std::max<std::uint64_t>(whole(highest_bytes_), unreadable_.empty() ? 0 : kernels_peak_ + 1);
+  advice.largest_resident =
+      std::max<std::uint64_t>(whole(highest_bytes_), unreadable_.empty() ? 0 : kernels_peak_ + 1);
   advice.is_over_budget = credit_ns_ <= 0;
 }
 

@@ -28,7 +28,8 @@ struct Census {
 class ResidentWatch {
  public:
   // `was_asked` if a process is waiting for this, because it is about to shrink.
-  void look(std::span<const WatchedProcess> processes, std::int64_t time_ns, double live_bytes, bool was_asked);
+  void look(std::span<const WatchedProcess> processes, std::int64_t time_ns, double live_bytes,
+            bool was_asked);
 
   void advise(shared::LookAdvice& advice) const;
   const std::optional<Census>& peak() const { return peak_; }

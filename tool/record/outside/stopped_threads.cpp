@@ -35,7 +35,8 @@ ThreadRegisters read_all_registers(pid_t tid) {
       registers.words.insert(registers.words.end(), words.data(), words.data() + room.iov_len / 8);
     }
   }
-  registers.stack_pointer = registers.words.size() > stack_pointer_word ? registers.words[stack_pointer_word] : 0;
+  registers.stack_pointer =
+      registers.words.size() > stack_pointer_word ? registers.words[stack_pointer_word] : 0;
   return registers;
 }
 

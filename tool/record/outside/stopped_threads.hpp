@@ -13,8 +13,8 @@ struct ThreadRegisters {
   std::vector<std::uint64_t> words;  // All of them, the vector registers and the thread pointer included.
 };
 
-// Keeps every thread of a process but one stopped, by ptrace, while it lives. One thread must make and destroy
-// it. If this process dies meanwhile, the kernel lets them go on.
+// Keeps every thread of a process but one stopped, by ptrace, while it lives. One thread must make and
+// destroy it. If this process dies meanwhile, the kernel lets them go on.
 class StoppedThreads {
  public:
   StoppedThreads(pid_t pid, pid_t spared);

@@ -62,8 +62,10 @@ PPROFKIT_EMPTY void pprofkit_coroutine_begin(pprofkit_coroutine* coroutine PPROF
 PPROFKIT_EMPTY void pprofkit_coroutine_suspend(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_coroutine_resume(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_coroutine_end(pprofkit_coroutine* coroutine PPROFKIT_UNUSED) {}
-PPROFKIT_EMPTY void pprofkit_allocated(const char* pool PPROFKIT_UNUSED, const void* pointer PPROFKIT_UNUSED, size_t size PPROFKIT_UNUSED) {}
-PPROFKIT_EMPTY void pprofkit_allocated_n(const char* pool PPROFKIT_UNUSED, size_t pool_size PPROFKIT_UNUSED, const void* pointer PPROFKIT_UNUSED, size_t size PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_allocated(const char* pool PPROFKIT_UNUSED, const void* pointer PPROFKIT_UNUSED,
+                                       size_t size PPROFKIT_UNUSED) {}
+PPROFKIT_EMPTY void pprofkit_allocated_n(const char* pool PPROFKIT_UNUSED, size_t pool_size PPROFKIT_UNUSED,
+                                         const void* pointer PPROFKIT_UNUSED, size_t size PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_freed(const char* pool PPROFKIT_UNUSED, const void* pointer PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_counter(const char* name PPROFKIT_UNUSED, double value PPROFKIT_UNUSED) {}
 PPROFKIT_EMPTY void pprofkit_counter_n(const char* name PPROFKIT_UNUSED, size_t name_size PPROFKIT_UNUSED,
