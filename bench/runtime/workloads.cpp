@@ -5,7 +5,9 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <forward_list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <random>
 #include <string>
@@ -108,13 +110,15 @@ int main(int count, char** arguments) {
     descend<0>(30, 0, [] { compute(300'000'000); });
   } else if (name == "churn" && count == 4) {
     on_threads(number(2), [&](int) { churn(number(3)); });
+  } else if (name == "hold" && count == 3) {
+    keep(std::make_unique<std::forward_list<int>>(number(2)).get());
   } else if (name == "serve" && count == 4) {
     on_threads(number(2), [&](int) { serve(number(3)); });
   } else if (name == "spread" && count == 6) {
     on_threads(number(2), [&](int index) { spread(index, number(3), number(4), number(5) / number(2)); });
   } else {
     std::fputs(
-        "usage: workloads compute | churn THREADS STEPS | serve THREADS REQUESTS | "
+        "usage: workloads compute | churn THREADS STEPS | hold BLOCKS | serve THREADS REQUESTS | "
         "spread THREADS STACKS LABELS MILLISECONDS\n",
         stderr);
     return 2;

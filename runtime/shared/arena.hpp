@@ -190,8 +190,7 @@ struct ThreadSlot {
   std::uint64_t origin;          // Equal for threads started by the same code with the same label keys.
   std::uint64_t labels_address;  // Of its LabelSet, in its own process.
   std::uint64_t busy_address;    // Of the flag that says that it is inside the runtime.
-  std::uint64_t stack_start;     // Both are 0 unless pthread_create made its stack.
-  std::uint64_t stack_size;
+  ThreadMemory memory;
   std::atomic<std::uint64_t> name[2];
   EndedBlock inherited_block;
   CellPages<SiteCell> sites;

@@ -28,7 +28,9 @@ enum class HeapChange : std::uint8_t {
   unmap,
   fork,     // The address is a number for this fork.
   inherit,  // The first record of the child of that fork.
-  stack,    // A thread's. It is in the thread's slot rather than in a record.
+  // These two are in a ThreadMemory rather than in records.
+  stack,
+  own_memory,
 };
 
 struct HeapTraits {
@@ -52,6 +54,16 @@ struct HeapRecord {
   std::uint16_t origin;
   HeapChange change;
   HeapTraits traits;
+};
+
+struct MemoryRange {
+  std::uint64_t start;
+  std::uint64_t size;
+};
+
+struct ThreadMemory {
+  MemoryRange stack;   // Empty unless pthread_create made it.
+  MemoryRange own[2];  // The runtime's, in which a pointer does not keep a block from leaking.
 };
 
 // A process asks for a look when it is about to give memory back or to exit, and waits for the answer.

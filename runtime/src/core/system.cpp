@@ -27,14 +27,7 @@ void* map_memory(std::size_t size, int file) {
       munmap(page, first_size);
     }
   }
-  if (memory == MAP_FAILED) {
-    return nullptr;
-  }
-  // This advice marks the memory as ours in /proc, and keeps it from merging with the program's.
-  if (file < 0) {
-    syscall(SYS_madvise, memory, size, MADV_RANDOM);
-  }
-  return memory;
+  return memory == MAP_FAILED ? nullptr : memory;
 }
 
 void* find_symbol(void* library, const char* name) {

@@ -12,8 +12,10 @@ alignas(64) std::atomic<std::uint64_t> coarse_live_filter[live_filter_bits / fin
 namespace {
 
 struct Entry {
-  std::uint64_t block;
+  std::uint64_t inverted_block;  // So that a leak check does not take it for a pointer.
   std::uint64_t weight;
+
+  std::uint64_t block() const { return ~inverted_block; }
 };
 
 // Open addressing. Blocks that share a filter bit share a home, so one run of entries holds them all.
@@ -26,8 +28,8 @@ struct Table {
   static std::size_t home(std::uint64_t block) { return mix(live_filter_index(block), 0); }
 
   void insert(Entry entry) {
-    std::size_t position = home(entry.block);
-    while (at(position).block != 0) {
+    std::size_t position = home(entry.block());
+    while (at(position).weight != 0) {
       ++position;
     }
     at(position) = entry;
@@ -36,8 +38,8 @@ struct Table {
 
   // Moves later entries back, so that none is cut off from its home.
   void erase(std::size_t hole) {
-    for (std::size_t next = hole + 1; at(next).block != 0; ++next) {
-      if (((next - home(at(next).block)) & (capacity - 1)) >= next - hole) {
+    for (std::size_t next = hole + 1; at(next).weight != 0; ++next) {
+      if (((next - home(at(next).block())) & (capacity - 1)) >= next - hole) {
         at(hole) = at(next);
         hole = next;
       }
@@ -66,7 +68,7 @@ bool grow() {
   }
   grown->capacity = capacity;
   for (std::size_t position = 0; old != nullptr && position < old->capacity; ++position) {
-    if (old->at(position).block != 0) {
+    if (old->at(position).weight != 0) {
       grown->insert(old->at(position));
     }
   }
@@ -108,7 +110,7 @@ bool add_live_block(std::uint64_t block, std::uint64_t weight) {
   if ((present == nullptr || present->count * 3 >= present->capacity * 2) && !grow()) {
     return false;
   }
-  table.load()->insert({block, weight});
+  table.load()->insert({~block, weight});
   set_filter_bit(block, true);
   return true;
 }
@@ -121,12 +123,12 @@ std::uint64_t remove_live_block(std::uint64_t block) {
   std::uint64_t weight = 0;
   std::size_t found_at = 0;
   bool bit_is_shared = false;
-  for (std::size_t position = Table::home(block); present->at(position).block != 0; ++position) {
+  for (std::size_t position = Table::home(block); present->at(position).weight != 0; ++position) {
     const Entry& entry = present->at(position);
-    if (entry.block == block) {
+    if (entry.block() == block) {
       weight = entry.weight;
       found_at = position;
-    } else if (live_filter_index(entry.block) == live_filter_index(block)) {
+    } else if (live_filter_index(entry.block()) == live_filter_index(block)) {
       bit_is_shared = true;
     }
   }
@@ -141,8 +143,8 @@ void for_each_live_block(shared::Arena& arena,
                          void (*visit)(shared::Arena&, std::uint64_t block, std::uint64_t weight)) {
   Table* present = table;
   for (std::size_t position = 0; present != nullptr && position < present->capacity; ++position) {
-    if (const Entry entry = present->at(position); entry.block != 0) {
-      visit(arena, entry.block, entry.weight);
+    if (const Entry entry = present->at(position); entry.weight != 0) {
+      visit(arena, entry.block(), entry.weight);
     }
   }
 }

@@ -19,6 +19,14 @@ namespace {
 pthread_key_t exit_key;
 pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 
+shared::ThreadMemory memory_of(Thread& thread) {
+  const AddressRange stack = thread.entry != nullptr ? stacks_of(thread).own : AddressRange{};
+  // What comes before the rooms is left out: it has the only pointer to a new thread's argument.
+  return {.stack = {stack.start, stack.size},
+          .own = {{side_stack_of(thread).start, side_stack_size},
+                  {reinterpret_cast<Address>(&thread.cpu), sizeof thread - offsetof(Thread, cpu)}}};
+}
+
 void end_thread(void* argument) {
   Thread& thread = *static_cast<Thread*>(argument);
   // Go round once more, so that the program's own key destructors are still profiled.
@@ -35,6 +43,7 @@ void end_thread(void* argument) {
   abandon_lock_wait(thread);
   close_flows(thread);
   close_meters(thread);
+  thread.entry_argument = nullptr;
   local.ended = true;
   local.thread = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -71,10 +80,7 @@ void open_thread_slot(shared::Arena& arena, Thread& thread) {
   slot->origin = thread.origin;
   slot->labels_address = reinterpret_cast<std::uintptr_t>(&thread.labels);
   slot->busy_address = reinterpret_cast<std::uintptr_t>(&thread.local->busy);
-  if (thread.entry != nullptr) {
-    slot->stack_start = stacks_of(thread).own.start;
-    slot->stack_size = stacks_of(thread).own.size;
-  }
+  slot->memory = memory_of(thread);
   if (thread.local == &local) {
     refresh_thread_name(thread);
   }

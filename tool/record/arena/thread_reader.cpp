@@ -15,13 +15,19 @@ ThreadReader::ThreadReader(Reading& reading, shared::ThreadSlot& slot, ProcessRe
     thread_.id = books_.catalog.add_thread({process.pid, tid_, process.name, process.name});
     trace({.kind = EventKind::thread_begin, .time = thread_.start_ns});
   }
-  if (books_.settings.resident && slot.stack_size != 0) {
-    // Its descriptor and thread-local data lie in the rest of the page.
-    const std::uint64_t top = (slot.stack_start + slot.stack_size) / page_size() * page_size() + page_size();
-    process.add_heap_change({.ticks = slot.start_ticks,
-                             .address = slot.stack_start,
-                             .size = top - slot.stack_start,
-                             .change = shared::HeapChange::stack});
+  if (books_.settings.resident) {
+    const auto add = [&](shared::HeapChange change, shared::MemoryRange range) {
+      process.add_heap_change(
+          {.ticks = slot.start_ticks, .address = range.start, .size = range.size, .change = change});
+    };
+    if (const shared::MemoryRange stack = slot.memory.stack; stack.size != 0) {
+      // Its descriptor and thread-local data lie in the rest of the page.
+      const std::uint64_t top = (stack.start + stack.size) / page_size() * page_size() + page_size();
+      add(shared::HeapChange::stack, {stack.start, top - stack.start});
+    }
+    for (const shared::MemoryRange own : slot.memory.own) {
+      add(shared::HeapChange::own_memory, own);
+    }
   }
 }
 

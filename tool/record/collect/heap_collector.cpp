@@ -273,7 +273,9 @@ class HeapCollector : public Collector {
       case HeapChange::unmap:
         return space.unmap(range, event.time);
       case HeapChange::stack:
-        return space.add_stack(range);
+        return space.add_thread_memory(range, run::MemoryPart::stacks);
+      case HeapChange::own_memory:
+        return space.add_thread_memory(range, run::MemoryPart::profiler);
       case HeapChange::fork:
         forks_.insert({event.address, {monotonic_now(), space.inherited()}});
         return;

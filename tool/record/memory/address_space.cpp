@@ -108,8 +108,8 @@ void AddressSpace::unmap(AddressRange range, std::int64_t time) {
   erase_pool_blocks(range.lower(), range.upper(), time);
 }
 
-void AddressSpace::add_stack(AddressRange range) {
-  stacks_.set({range, {.part = run::MemoryPart::stacks, .stack_top = range.upper()}});
+void AddressSpace::add_thread_memory(AddressRange range, run::MemoryPart part) {
+  thread_memory_.set({range, {.part = part, .stack_top = range.upper()}});
 }
 
 AddressSpace AddressSpace::inherited() const {

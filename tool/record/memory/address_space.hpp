@@ -44,7 +44,7 @@ class AddressSpace {
   void absorb(std::uint64_t address);
   void map(AddressRange range, const MemoryOwner& owner);
   void unmap(AddressRange range, std::int64_t time);
-  void add_stack(AddressRange range);
+  void add_thread_memory(AddressRange range, run::MemoryPart part);
 
   // As the child of a fork has it.
   AddressSpace inherited() const;
@@ -58,8 +58,8 @@ class AddressSpace {
   const std::unordered_map<std::uint64_t, Block>& blocks() const { return blocks_; }
   const std::map<std::uint64_t, PoolBlock>& pool_blocks() const { return pool_blocks_; }
   const MemoryOwners& regions() const { return regions_; }
-  // Those of ended threads too, since the C library keeps them for later ones.
-  const MemoryOwners& stacks() const { return stacks_; }
+  // That of ended threads too, since it is kept for later ones.
+  const MemoryOwners& thread_memory() const { return thread_memory_; }
 
  private:
   using PoolBlocks = std::map<std::uint64_t, PoolBlock>;
@@ -74,7 +74,7 @@ class AddressSpace {
   std::set<std::uint64_t> backing_candidates_;
   PoolBlocks pool_blocks_;
   MemoryOwners regions_;
-  MemoryOwners stacks_;
+  MemoryOwners thread_memory_;
   double live_bytes_ = 0;
 };
 

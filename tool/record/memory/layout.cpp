@@ -55,7 +55,7 @@ bool is_of_file(const MemoryMapping& mapping) {
 }
 
 MemoryPart part_by_name(const MemoryMapping& mapping, bool is_loaded_file) {
-  if (is_arena(mapping) || is_runtime_library(mapping) || (mapping.name.empty() && mapping.has_flag("rr"))) {
+  if (is_arena(mapping) || is_runtime_library(mapping)) {
     return MemoryPart::profiler;
   }
   if (is_loaded_file) {
@@ -165,7 +165,7 @@ Layout LayoutReader::read(pid_t pid, AddressSpace& space) {
     MemoryOwners owners;
     owners.set({whole_mapping, {part}});
     if (part == MemoryPart::other) {
-      paint_over(owners, space.stacks(), whole_mapping);
+      paint_over(owners, space.thread_memory(), whole_mapping);
     }
     if (mapping.inode == 0) {
       paint_over(owners, zeroed_data, whole_mapping);

@@ -50,11 +50,12 @@ class LeakScan {
       const auto live = live_stacks.find(&piece);
       if (piece.owner.part == MemoryPart::static_data && library != nullptr) {
         scan_static_data(piece, library->name);
-      } else if (piece.owner.part != MemoryPart::stacks) {
+      } else if (piece.owner.stack_top == 0 && piece.owner.part != MemoryPart::stacks) {
         scan_if_root(piece);
       } else if (live != live_stacks.end() && live->second != UINT64_MAX) {
         scan(live->second, piece.end);
-      } else if (live != live_stacks.end() || piece.mapping->name == "[stack]") {
+      } else if (piece.owner.part == MemoryPart::stacks &&
+                 (live != live_stacks.end() || piece.mapping->name == "[stack]")) {
         scan(piece.start, piece.end);
       }
     }

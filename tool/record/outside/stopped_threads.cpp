@@ -21,9 +21,11 @@ namespace {
 #if defined(__x86_64__)
 constexpr int register_sets[] = {NT_PRSTATUS, NT_X86_XSTATE};
 constexpr std::size_t stack_pointer_word = offsetof(user_regs_struct, rsp) / 8;
+constexpr std::uint64_t red_zone = 128;
 #else
 constexpr int register_sets[] = {NT_PRSTATUS, NT_PRFPREG, NT_ARM_TLS};
 constexpr std::size_t stack_pointer_word = offsetof(user_regs_struct, sp) / 8;
+constexpr std::uint64_t red_zone = 0;
 #endif
 
 ThreadRegisters read_all_registers(pid_t tid) {
@@ -36,7 +38,7 @@ ThreadRegisters read_all_registers(pid_t tid) {
     }
   }
   registers.stack_pointer =
-      registers.words.size() > stack_pointer_word ? registers.words[stack_pointer_word] : 0;
+      registers.words.size() > stack_pointer_word ? registers.words[stack_pointer_word] - red_zone : 0;
   return registers;
 }
 

@@ -9,7 +9,7 @@
 namespace pprofkit::record {
 
 struct ThreadRegisters {
-  std::uint64_t stack_pointer = 0;
+  std::uint64_t stack_pointer = 0;   // Less the room below it that a leaf function may use.
   std::vector<std::uint64_t> words;  // All of them, the vector registers and the thread pointer included.
 };
 
