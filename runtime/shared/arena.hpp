@@ -100,7 +100,8 @@ struct Settings {
   std::uint32_t ticks_in_a_microsecond;
   bool tells_kernel;  // The kernel counts a thread's time by ticks, which shows where each one landed.
   bool heap;
-  bool resident;  // Mappings and forks are recorded too, and the recorder looks at the memory.
+  bool resident;         // Mappings and forks are recorded too, and the recorder looks at the memory.
+  bool waits_for_looks;  // Before a process shrinks. At its exit it always may.
   bool leaks;
   bool trace;
   bool wall;
@@ -232,6 +233,8 @@ struct Arena {
   std::atomic<std::uint32_t> files_requested;
   std::atomic<std::uint32_t> files_written;  // Catches up with files_requested.
   LookAdvice look_advice;
+  // Its table of stacks is full, and only those that it is sent often get in.
+  std::atomic<bool> wants_every_stack;
 
   alignas(64) std::atomic<std::uint64_t> free_chunks;  // A stack: a change count, then the top's id.
   std::atomic<std::uint64_t> pool_ends;  // How many chunks have been given up, then the highest id ever used.

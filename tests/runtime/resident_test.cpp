@@ -88,7 +88,7 @@ INSTANTIATE_TEST_SUITE_P(Memory, Resident,
 TEST(Memory, PagesSharedAfterAForkCountOnce) {
   const Recorded run({"--mode", "mem"}, {subject("resident_glibc"), "forks"});
   EXPECT_NEAR(resident_in(run, "large_block"), 64 + 3 * 16, 1);
-  EXPECT_NEAR(resident_in(run, "shared_region"), 16, 0.1);
+  EXPECT_EQ(run.sum("resident_space", {.under = "shared_region"}), 16 * mebibyte);
   EXPECT_NEAR(resident_in(run, "half_used_block"), 3 * 33, 4);
   EXPECT_LT(resident_in(run, "[code]"), 8);
   EXPECT_EQ(run.sum("inuse_space", {.in = "large_block"}), 64 * mebibyte);
@@ -194,7 +194,7 @@ TEST(Memory, APoolInMappedMemoryCountsOnce) {
   const Recorded run({"--mode", "mem", "--heap-interval", "exact"},
                      {subject("resident_glibc"), "pool", "16777216", "mapped"});
   EXPECT_EQ(resident_in(run, "from_pool"), 8);
-  EXPECT_EQ(resident_in(run, "mapped_region"), 8);
+  EXPECT_EQ(run.sum("resident_space", {.under = "mapped_region"}), 8 * mebibyte);
 }
 
 TEST(Memory, AnArenaThatFreesNothingIsExactOrSaysThatItIsNot) {

@@ -184,6 +184,7 @@ int run_record(const RecordArguments& arguments) {
         "the gperftools engine has a profile only when a process ends, so it cannot serve --listen, --every "
         "or --push. Use the default engine.");
   }
+  options.is_continuous = services.any();
   if (options.modes.empty() && services.any()) {
     options.modes = {run::Mode::cpu, run::Mode::mem};
   }

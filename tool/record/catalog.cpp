@@ -196,6 +196,11 @@ void Catalog::prepare_names() {
   }
 }
 
+bool Catalog::has_merged_places() const {
+  const std::lock_guard lock(mutex_);
+  return places_.stacks_merged + places_.labels_merged > 0;
+}
+
 void Catalog::describe(run::Run& run) const {
   const std::lock_guard lock(mutex_);
   run::add_fact(run, "stacks_merged", places_.stacks_merged);

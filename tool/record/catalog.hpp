@@ -79,6 +79,7 @@ class Catalog : public trace::Dictionary {
   // Only the threads that ended last are remembered.
   void end_thread(ThreadId id);
 
+  bool has_merged_places() const;
   // Adds the facts of what had to be merged.
   void describe(run::Run& run) const;
 

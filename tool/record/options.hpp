@@ -45,6 +45,7 @@ struct Options {
   std::vector<std::string> source_roots;
   std::vector<std::string> project_roots;
   bool quiet = false;
+  bool is_continuous = false;  // It serves, writes or uploads profiles as it goes.
 
   std::int64_t period_ns() const { return 1'000'000'000 / frequency_hz; }
   int highest_frequency_hz() const {

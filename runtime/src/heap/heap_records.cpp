@@ -98,7 +98,7 @@ bool send_heap_change_with_origin(shared::Arena& arena, Thread& thread, shared::
   change.traits.has_origin = true;
   std::uint64_t& sent_hash = inside<OriginHashes>(&thread.heap_origins)[change.origin];
   return write_to_stream(arena, &thread, [&](StreamWriter& stream, std::uint32_t slot) {
-    if (!exact || sent_hash != hash) {
+    if (!exact || sent_hash != hash || arena.wants_every_stack.load(relaxed)) {
       if (!stream.write_sample(arena, priority_of(arena, change.change), shared::RecordType::heap_origin,
                                {slot, 0, thread.labels, stack.data(), stack.size(), change.origin})) {
         arena.count(change.change == HeapChange::map ? shared::Drop::mappings : shared::Drop::heap_samples);

@@ -75,10 +75,10 @@ PendingRelease prepare_release(const void* block) {
   }
   note_shrinking(*arena, release.weight);
   release.ticks = read_heap_ticks(*arena);
-  if (local.thread != nullptr) {
-    const ThreadHeap& heap = heap_of(*local.thread);
-    release.is_temporary =
-        heap.last_block.start == address_of(block) && !heap.has_allocated_since_last_block();
+  if (local.thread != nullptr && heap_of(*local.thread).last_block.start == address_of(block)) {
+    ThreadHeap& heap = heap_of(*local.thread);
+    release.is_temporary = !heap.has_allocated_since_last_block();
+    heap.last_block = {};
   }
   return release;
 }

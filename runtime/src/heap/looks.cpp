@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::int64_t ms = 1'000'000;
 constexpr std::uint64_t least_growth = 256 << 10;
+// Otherwise each of a thousand small processes would wait as it exits.
+constexpr std::uint64_t least_size_to_insist = 8 << 20;
 
 // Threads may overwrite each other's changes, which only moves a look a little.
 std::atomic<std::uint64_t> dip;  // How far the heap is below its recent high.
@@ -52,11 +54,15 @@ void wait_for_look(shared::Arena& arena, std::int64_t patience_ns) {
   last_request.store(request, relaxed);
 }
 
-void look_if_grown(shared::Arena& arena, std::uint64_t percent_when_over_budget) {
+// `bytes` are about to go. With no time to spare, a look is still made before a large part goes at once, or
+// after much growth.
+void look_if_grown(shared::Arena& arena, std::uint64_t bytes) {
   const std::uint64_t size = peak_resident_size();
   const std::uint64_t largest = arena.look_advice.largest_resident;
-  const bool is_worth_it = arena.look_advice.is_over_budget ? exceeds(size, largest, percent_when_over_budget)
-                                                            : size > largest / 16;
+  const bool is_large_part = std::min(bytes, size) > largest / 10 && bytes > size / 10;
+  const bool is_worth_it = arena.look_advice.is_over_budget
+                               ? exceeds(size, largest, 10) || (is_large_part && size > least_size_to_insist)
+                               : size > largest / 16;
   if (largest == 0 || (is_worth_it && exceeds(size, size_at_last_look.load(relaxed), 2))) {
     size_at_last_look.store(size, relaxed);
     if (session.slot->looks.answered >= last_request.load(relaxed)) {
@@ -107,7 +113,7 @@ void note_growing(std::uint64_t bytes) {
 }
 
 void note_shrinking(shared::Arena& arena, std::uint64_t bytes) {
-  if (bytes == 0 || !arena.settings.resident) {
+  if (bytes == 0 || !arena.settings.waits_for_looks) {
     return;
   }
   add_unshared(dip, bytes);
@@ -120,7 +126,7 @@ void note_shrinking(shared::Arena& arena, std::uint64_t bytes) {
   const std::uint64_t now = shared::read_ticks(arena.settings.use_cycle_counter);
   if (now >= next_check_ticks.load(relaxed)) {
     next_check_ticks.store(now + rest_us * arena.settings.ticks_in_a_microsecond, relaxed);
-    look_if_grown(arena, 10);
+    look_if_grown(arena, bytes);
   }
 }
 
@@ -134,7 +140,7 @@ void wait_for_look_at_exit() {
   if (busy.nested() || arena == nullptr || !arena->settings.resident || session.slot->pid != getpid()) {
     return;
   }
-  arena->settings.leaks ? wait_for_leak_check(*arena) : look_if_grown(*arena, 2);
+  arena->settings.leaks ? wait_for_leak_check(*arena) : look_if_grown(*arena, UINT64_MAX);
 }
 
 }  // namespace pprofkit::runtime

@@ -285,6 +285,8 @@ int pool(char** arguments) {
       pprofkit::freed("nodes", chunk + at);
     }
   }
+  // So that the peak comes after all that.
+  large_block(8 * mib);
   say_resident();
   return 0;
 }

@@ -52,6 +52,9 @@ void ArenaReader::poll() {
     thread->drain();
   }
   tell_heap_changes(ticks);
+  if (reading_.books.catalog.has_merged_places()) {
+    reading_.arena.wants_every_stack = true;
+  }
 
   for (const std::uint32_t slot : ended_threads) {
     threads_[slot]->finish();

@@ -86,16 +86,18 @@ std::span<const PlacedBlock> blocks_in(const std::vector<PlacedBlock>& blocks, A
           std::ranges::lower_bound(blocks, range.upper(), {}, &PlacedBlock::address)};
 }
 
-// Whether a range that nobody has claimed belongs to the allocator as a whole. The C library also maps single
-// blocks, and the kernel merges those with any neighbour.
-bool is_allocators(AddressRange range, const MemoryMapping& mapping, std::span<const PlacedBlock> blocks) {
+bool is_glibc_arena(AddressRange range, const MemoryMapping& mapping) {
+  constexpr std::uint64_t alignment = 64 << 20;
+  return range.lower() % alignment == 0 && mapping.has_flag("nr");
+}
+
+// The C library also maps single blocks, which the kernel merges with any neighbour. Those do not make the
+// whole range the allocator's.
+bool holds_small_blocks(std::span<const PlacedBlock> blocks) {
   constexpr std::uint64_t chunk_header = 16;
-  constexpr std::uint64_t glibc_arena_alignment = 64 << 20;
-  return (range.lower() % glibc_arena_alignment == 0 && mapping.has_flag("nr")) ||
-         std::ranges::any_of(blocks, [](const PlacedBlock& placed) {
-           return placed.block->size < shared::large_block_size &&
-                  placed.address % page_size() != chunk_header;
-         });
+  return std::ranges::any_of(blocks, [](const PlacedBlock& placed) {
+    return placed.block->size < shared::large_block_size && placed.address % page_size() != chunk_header;
+  });
 }
 
 void add_pieces(Layout& layout, AddressRange range, const MemoryOwner& owner, const MemoryMapping& mapping) {
@@ -179,8 +181,9 @@ Layout LayoutReader::read(pid_t pid, AddressSpace& space) {
         space.map(range, owner);
       } else if (owner.part == MemoryPart::mapped && is_of_file(mapping)) {
         owner.part = MemoryPart::files;
-      } else if (is_allocators(range, mapping, blocks)) {
-        owner = owner.part == MemoryPart::mapped ? owner : MemoryOwner{MemoryPart::allocator};
+      } else if (holds_small_blocks(blocks) ||
+                 (owner.part == MemoryPart::other && is_glibc_arena(range, mapping))) {
+        owner = {MemoryPart::allocator};
       }
       add_pieces(layout, range, owner, mapping);
     }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "analysis/own_code.hpp"
+
 namespace pprofkit::record {
 
-bool LeakCheck::is_loaders(StackId stack) const {
+// They keep their blocks where no scan finds them, and may free them out of the runtime's sight.
+bool LeakCheck::is_of_loader_or_allocator(StackId stack) const {
   const Frames frames = catalog_.frames(stack);
-  return !frames.empty() &&
-         catalog_.module(module_number_of(frames.front())).path.find("/ld-linux") != std::string::npos;
+  const std::string& module = catalog_.module(frames.empty() ? 0 : module_number_of(frames.front())).path;
+  return module.find("/ld-linux") != std::string::npos || analysis::is_allocator_module(module);
 }
 
 bool LeakCheck::is_suppressed(StackId stack) {
@@ -28,9 +31,16 @@ bool LeakCheck::check(pid_t pid, profile::Label pid_label, const Layout& layout,
   const auto place_of = [&](const Block& block) {
     return block.account != nullptr ? block.account->place : early;
   };
+  const bool has_allocator_library =
+      std::ranges::any_of(layout.mappings, analysis::is_allocator_module, &MemoryMapping::name);
   const std::optional<std::vector<JudgedBlock>> blocks = scan_for_leaks(
       pid, layout, space, threads,
-      {.is_loaders = [&](const Block& block) { return is_loaders(place_of(block).stack); },
+      {.is_root =
+           [&](const Block& block) {
+             return block.account != nullptr
+                        ? is_of_loader_or_allocator(block.account->place.stack)
+                        : has_allocator_library && block.standing == Block::Standing::early;
+           },
        .is_suppressed = [&](const Block& block) { return is_suppressed(place_of(block).stack); }});
   if (!blocks) {
     return false;

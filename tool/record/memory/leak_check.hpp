@@ -28,7 +28,7 @@ class LeakCheck {
   const LeaksByPlace& places() const { return places_; }
 
  private:
-  bool is_loaders(StackId stack) const;
+  bool is_of_loader_or_allocator(StackId stack) const;
   bool is_suppressed(StackId stack);
 
   Catalog& catalog_;

@@ -100,8 +100,6 @@ class LeakScan {
   }
 
  private:
-  enum class Source : std::uint8_t { program, c_library, allocator };
-
   struct Node : PlacedBlock {
     bool is_of_pool = false;
     Reach reach = Reach::leaked;
@@ -131,16 +129,14 @@ class LeakScan {
     pending_.push_back(&node);
   }
 
-  // An allocator points to blocks without holding them, apart from the few that it makes for itself as it
-  // starts. The C library's points to the header of a free chunk, which overlaps the end of the block before.
-  bool is_allocators_bookkeeping(std::uint64_t word, const Node& node) const {
-    return (source_ == Source::allocator && node.block->standing != Block::Standing::early) ||
-           (source_ == Source::c_library && word != node.address && word + word_size >= node.end());
+  // The C library points to the header of a free chunk, which overlaps the end of the block before it.
+  bool is_chunk_header(std::uint64_t word, const Node& node) const {
+    return is_in_c_library_ && word != node.address && word + word_size >= node.end();
   }
 
   void follow(std::uint64_t word) {
     for (Node* node : {node_at(heap_, word), node_at(pools_, word)}) {
-      if (node != nullptr && node->reach == Reach::leaked && !is_allocators_bookkeeping(word, *node)) {
+      if (node != nullptr && node->reach == Reach::leaked && !is_chunk_header(word, *node)) {
         visit(*node);
       }
     }
@@ -157,13 +153,12 @@ class LeakScan {
   }
 
   void scan_static_data(const Piece& piece, const std::string& library) {
-    if (shared::is_library(std::filesystem::path(library).filename().native(), "libc")) {
-      source_ = Source::c_library;
-    } else if (analysis::is_allocator_module(library)) {
-      source_ = Source::allocator;
+    is_in_c_library_ = shared::is_library(std::filesystem::path(library).filename().native(), "libc");
+    // An allocator points to blocks without holding them.
+    if (!analysis::is_allocator_module(library)) {
+      scan(piece.start, piece.end);
     }
-    scan(piece.start, piece.end);
-    source_ = Source::program;
+    is_in_c_library_ = false;
   }
 
   void scan_if_root(const Piece& piece) {
@@ -211,7 +206,7 @@ class LeakScan {
   std::vector<Node> pools_;
   std::vector<Node*> pending_;
   Reach mark_ = Reach::reachable;
-  Source source_ = Source::program;  // Of the words that are being read.
+  bool is_in_c_library_ = false;
 };
 
 }  // namespace
@@ -226,7 +221,7 @@ std::optional<std::vector<JudgedBlock>> scan_for_leaks(pid_t pid, const Layout& 
     return std::nullopt;
   }
   scan.mark_from_roots(threads);
-  scan.mark_from_blocks(Reach::reachable, rules.is_loaders);
+  scan.mark_from_blocks(Reach::reachable, rules.is_root);
   scan.mark_from_blocks(Reach::suppressed, rules.is_suppressed);
   scan.mark_indirect_leaks();
   // It may have been killed meanwhile.

@@ -10,8 +10,7 @@ namespace pprofkit::record {
 enum class Reach : std::uint8_t { leaked, leaked_indirectly, suppressed, reachable };
 
 struct LeakScanRules {
-  // The loader keeps its blocks where no scan finds them, such as in the stacks of ended threads.
-  std::function<bool(const Block&)> is_loaders;
+  std::function<bool(const Block&)> is_root;
   std::function<bool(const Block&)> is_suppressed;
 };
 

@@ -9,6 +9,15 @@
 namespace pprofkit::record {
 namespace {
 
+// This is cheap, but has shared pages more than once.
+double summed_resident_sizes(std::span<const WatchedProcess> processes) {
+  double size = 0;
+  for (const WatchedProcess& process : processes) {
+    size += static_cast<double>(read_resident_size(process.pid));
+  }
+  return size;
+}
+
 Census with_largest_rows(Census census) {
   constexpr std::size_t rows_kept = 1000;
   if (census.rows.size() > rows_kept) {
@@ -69,16 +78,15 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
                          bool was_asked) {
   constexpr std::int64_t most_credit_ns = 200'000'000;
   constexpr std::int64_t cost_of_waking_ns = 200'000;
-  credit_ns_ = std::min(credit_ns_ + (time_ns - std::exchange(last_look_ns_, time_ns)) / 50, most_credit_ns);
+  const std::int64_t passed_ns = time_ns - std::exchange(last_look_ns_, time_ns);
+  for (std::int64_t* credit : {&credit_ns_, &waiting_credit_ns_}) {
+    *credit = std::min(*credit + passed_ns / 100, most_credit_ns);
+  }
   if (credit_ns_ <= 0 && !was_asked) {
     return;
   }
   const std::int64_t cpu_before = shared::read_clock(CLOCK_THREAD_CPUTIME_ID);
-  // This is cheap, but has shared pages more than once.
-  double size = 0;
-  for (const WatchedProcess& process : processes) {
-    size += static_cast<double>(read_resident_size(process.pid));
-  }
+  const double size = summed_resident_sizes(processes);
   const bool is_steady = std::abs(size - std::exchange(last_size_, size)) <= size / 100;
   least_size_since_count_ = std::min(least_size_since_count_, size);
   const bool has_grown =
@@ -90,10 +98,12 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
     Census census = count(processes, time_ns);
     least_size_since_count_ = size;
     live_bytes_at_count_ = live_bytes;
-    if (is_moment && census.bytes > 0) {
+    // Otherwise its pages would not be those of the blocks that it knew.
+    const bool is_consistent = was_asked || std::abs(summed_resident_sizes(processes) - size) <= size / 30;
+    if (is_moment && is_consistent && census.bytes > 0) {
       moments_.add(with_largest_rows(census));
     }
-    if (beats_peak(census.bytes, live_bytes)) {
+    if (is_consistent && beats_peak(census.bytes, live_bytes)) {
       highest_bytes_ = std::max(highest_bytes_, census.bytes);
       live_bytes_at_peak_ = live_bytes;
       peak_ = std::move(census);
@@ -102,15 +112,15 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
   for (const WatchedProcess& process : is_counted || was_asked ? processes : processes.first(0)) {
     kernels_peak_ = std::max(kernels_peak_, read_peak_resident_size(process.pid));
   }
-  credit_ns_ -=
-      shared::read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before + (was_asked ? cost_of_waking_ns : 0);
+  const std::int64_t cost_ns = shared::read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+  was_asked ? waiting_credit_ns_ -= cost_ns + cost_of_waking_ns : credit_ns_ -= cost_ns;
 }
 
 void ResidentWatch::advise(shared::LookAdvice& advice) const {
   // With 0 every process would keep asking for a count that cannot be made.
   advice.largest_resident =
       std::max<std::uint64_t>(whole(highest_bytes_), unreadable_.empty() ? 0 : kernels_peak_ + 1);
-  advice.is_over_budget = credit_ns_ <= 0;
+  advice.is_over_budget = waiting_credit_ns_ <= 0;
 }
 
 std::vector<Census> ResidentWatch::moments() const {

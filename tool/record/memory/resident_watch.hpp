@@ -24,7 +24,8 @@ struct Census {
   run::Moment moment() const;
 };
 
-// Decides when to count the resident memory, within a fiftieth of a processor, and keeps the highest count.
+// Decides when to count the resident memory, within a small share of a processor, and keeps the highest
+// count.
 class ResidentWatch {
  public:
   // `was_asked` if a process is waiting for this, because it is about to shrink.
@@ -51,7 +52,9 @@ class ResidentWatch {
   std::set<std::string> unreadable_;
   std::uint64_t kernels_peak_ = 0;  // Of any one process.
 
+  // The time that may still go on looks of its own, and on those that a process waits for.
   std::int64_t credit_ns_ = 20'000'000;
+  std::int64_t waiting_credit_ns_ = 20'000'000;
   std::int64_t last_look_ns_ = 0;
   double last_size_ = 0;
   double least_size_since_count_ = 0;

@@ -23,24 +23,26 @@ shared::Settings settings_for(const Options& options, const TickClock& clock,
                               const std::filesystem::path& folder) {
   const bool trace = options.has(Mode::trace);
   const bool samples_cpu = options.has(Mode::cpu) || options.has(Mode::wall) || trace;
-  shared::Settings settings{.cpu_period_ns = samples_cpu ? options.period_ns() : 0,
-                            .tick_ns = std::min(kernel_tick_ns(), options.period_ns()),
-                            .fast_period_ns = options.fast_period_ns,
-                            .signal = options.signal,
-                            .heap_interval = static_cast<std::uint32_t>(
-                                options.heap_interval.value_or(shared::adaptive_heap_interval)),
-                            .ticks_in_a_microsecond = clock.ticks_in_a_microsecond(),
-                            .tells_kernel = ticks_tell_kernel_time(),
-                            .heap = options.has(Mode::mem) || trace,
-                            .resident = options.has(Mode::mem) && !options.gperftools,
-                            .leaks = options.leaks,
-                            .trace = trace,
-                            .wall = options.has(Mode::wall) || trace,
-                            .waits = options.has(Mode::lock) || options.has(Mode::wall) || trace,
-                            .throttle = options.throttle,
-                            .during = options.during,
-                            .watch_tasks = options.slow_task.has_value(),
-                            .use_cycle_counter = clock.uses_cycle_counter()};
+  shared::Settings settings{
+      .cpu_period_ns = samples_cpu ? options.period_ns() : 0,
+      .tick_ns = std::min(kernel_tick_ns(), options.period_ns()),
+      .fast_period_ns = options.fast_period_ns,
+      .signal = options.signal,
+      .heap_interval =
+          static_cast<std::uint32_t>(options.heap_interval.value_or(shared::adaptive_heap_interval)),
+      .ticks_in_a_microsecond = clock.ticks_in_a_microsecond(),
+      .tells_kernel = ticks_tell_kernel_time(),
+      .heap = options.has(Mode::mem) || trace,
+      .resident = options.has(Mode::mem) && !options.gperftools,
+      .waits_for_looks = options.has(Mode::mem) && !options.gperftools && !options.is_continuous,
+      .leaks = options.leaks,
+      .trace = trace,
+      .wall = options.has(Mode::wall) || trace,
+      .waits = options.has(Mode::lock) || options.has(Mode::wall) || trace,
+      .throttle = options.throttle,
+      .during = options.during,
+      .watch_tasks = options.slow_task.has_value(),
+      .use_cycle_counter = clock.uses_cycle_counter()};
   options.workload.copy(settings.workload, sizeof settings.workload - 1);
   if (options.gperftools) {
     settings.gperftools = settings.heap ? shared::Gperftools::heap : shared::Gperftools::cpu;
