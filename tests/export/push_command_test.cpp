@@ -151,6 +151,33 @@ TEST_F(Push, ALabelForEachRequestDoesNotMultiplySeries) {
   EXPECT_THAT(totals_by(*server_, "span_id"), Contains(Pair("0123456789abcdef", 500)));
 }
 
+TEST_F(Push, TraceIdsMakeFewSeriesUnlessAllAreAskedFor) {
+  Profile profile = empty_cpu_profile();
+  profile::Builder builder(profile);
+  for (int i = 1000; i < 2000; ++i) {
+    add_cpu(builder, {"work"}, i,
+            {{"trace_id", std::string(28, 'a') + std::to_string(i)},
+             {"span_id", std::string(12, 'b') + std::to_string(i)},
+             {"tenant", std::to_string(i % 50)}});
+  }
+  expect_accepted_whole(profile, "push");
+  EXPECT_EQ(server_->series_count(), 2U * (50 + 100));
+  EXPECT_THAT(totals_by(*server_, "trace_id"), Contains(Pair(std::string(28, 'a') + "1999", 1999)));
+  EXPECT_EQ(totals_by(*server_, "span_id").size(), 1000U);
+  EXPECT_EQ(totals_by(*server_, "tenant").size(), 50U);
+
+  server_.emplace();
+  EXPECT_EQ(push({"--all-trace-ids", save(profile)}).errors, "");
+  EXPECT_EQ(totals_by(*server_, "trace_id").size(), 1000U);
+}
+
+TEST_F(Push, TakesPerfsTextButNoComparison) {
+  EXPECT_THAT(push({folder_.write("both", "run;scan 1 2\n")}).errors, HasSubstr("differential profile"));
+  EXPECT_EQ(push({folder_.write("perf.txt", "db 1 1.0: 500 cpu-clock: 10 scan (/db)\n")}).status, 0);
+  EXPECT_EQ(server_->total("cpu"), 500);
+  EXPECT_EQ(server_->total("samples"), 1);
+}
+
 TEST_F(Push, CombinationsOfLabelsAreBoundedToo) {
   Profile profile = empty_cpu_profile();
   profile::Builder builder(profile);

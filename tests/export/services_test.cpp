@@ -8,9 +8,13 @@
 
 #include "base/format.hpp"
 #include "export/push/spool.hpp"
+#include "export/stand_in_rules.hpp"
 #include "export/upload_fixture.hpp"
+#include "load/load.hpp"
+#include "load/restarts.hpp"
 #include "net/client.hpp"
 #include "net/credentials.hpp"
+#include "run/fact_kinds.hpp"
 #include "run/folder.hpp"
 
 namespace pprofkit::test {
@@ -50,11 +54,15 @@ class Services : public testing::Test {
     }
   }
 
-  void start(const std::string& options, const std::string& program = "steady") {
+  void start(const std::string& options, const std::string& program = "steady",
+             const std::string& argument = "") {
     command_.arguments = base::split("record -o out --heap-interval exact " + options + " --", ' ');
     std::erase(command_.arguments, "");
     command_.arguments.insert(command_.arguments.begin(), pprofkit_program());
     command_.arguments.push_back(build_dir() / "tests" / program);
+    if (!argument.empty()) {
+      command_.arguments.push_back(argument);
+    }
     recorder_.emplace(command_);
   }
 
@@ -142,6 +150,75 @@ TEST_F(Services, ScrapersGetWhatTheyExpect) {
   EXPECT_EQ(post("symbol", many).body, names);
   EXPECT_EQ(get("cmdline").body, build_dir() / "tests/steady");
   EXPECT_THAT(stop().output, EndsWith("sockets=0 sigpipe=default\n"));
+}
+
+TEST_F(Services, WhatCountsFromTheStartIsDatedAtTheScrape) {
+  listen("--mode mem,lock");
+  for (const char* path : {"heap", "allocs", "mutex", "heap?limits=off"}) {
+    const std::int64_t before = base::unix_now_ns();
+    const Profile answer = get_profile(path);
+    EXPECT_GE(answer.time_nanos, before) << path;
+    EXPECT_LE(answer.time_nanos, base::unix_now_ns()) << path;
+    EXPECT_EQ(answer.duration_nanos, 0) << path;
+  }
+}
+
+TEST_F(Services, ALargeScrapeFitsTheStoreAndKeepsItsTotals) {
+  start("--listen :0 --mode mem", "varied", "20000");
+  wait_for_url();
+  ASSERT_TRUE(eventually([&] { return !recorder_->output().empty(); }));
+  const Profile whole = get_profile("allocs?limits=off");
+  ASSERT_GT(whole.samples.size(), 16'000U);
+  const std::string bytes = profile::gunzip(get("allocs").body);
+  const Profile scraped = profile::decode_pprof(bytes);
+  EXPECT_LT(bytes.size(), 2'000'000U);
+  EXPECT_LE(check_submission({{}, scraped, bytes.size()}, 400).size(), 5000U);
+  for (std::size_t column = 0; column < 4; ++column) {
+    EXPECT_EQ(scraped.total(column), whole.total(column));
+  }
+  EXPECT_EQ(total_under(scraped, "descend", "alloc_space"), total_under(whole, "descend", "alloc_space"));
+  EXPECT_EQ(load::load_profiles({origin_ + "/debug/pprof/allocs"}).profile.samples.size(),
+            whole.samples.size());
+}
+
+TEST_F(Services, TasksAndStatesAddUpOverRestartsLikeTheIntervals) {
+  folder_.write("stop", "");
+  const auto record = [&](const std::string& options, const std::string& requests) {
+    start("--mode mem --every 1h " + options, "varied", requests);
+    EXPECT_EQ(recorder_->wait().status, 0);
+    return run::read_run(out_ / "run.json");
+  };
+  const auto sum = [&](const run::TimeRange& range = {}) {
+    return load::read_run_of(out_, {}, range).value();
+  };
+  const run::Run first = record("", "30");
+  const run::Run second = record("", "12");
+  const run::Task task = sum().tasks.at(0);
+  EXPECT_EQ(task.count, 42);
+  EXPECT_EQ(task.cpu_ns.total, first.tasks.at(0).cpu_ns.total + second.tasks.at(0).cpu_ns.total);
+  EXPECT_EQ(task.slowest.at(0).wall_ns, std::max(first.tasks[0].wall_ns.max, second.tasks[0].wall_ns.max));
+  EXPECT_EQ(task.allocated_bytes.p50, 100);
+  EXPECT_EQ(task.allocated_bytes.total,
+            total_under(load::load_profiles({out_}).profile, "descend", "alloc_space"));
+  EXPECT_EQ(sum().states.at(0).entries, 21);
+  EXPECT_FALSE(run::has_fact(sum(), "earlier_tasks_missing") || run::has_fact(sum(), "tasks_of_longer_time"));
+  EXPECT_THAT(run_pprofkit({"report", "--json", "--tasks", out_}).output,
+              AllOf(HasSubstr("\"count\":42"), HasSubstr("percentiles are estimated")));
+  EXPECT_EQ(sum({.since = second.start_unix_ns}).tasks.at(0).count, 12);
+  EXPECT_TRUE(run::has_fact(sum({.since = second.start_unix_ns + 1}), "tasks_of_longer_time"));
+
+  // As in a folder of a release that kept none.
+  const std::filesystem::path kept = run::list_earlier_runs(out_).at(0).path;
+  rename(kept, folder_ / "aside");
+  EXPECT_EQ(sum().tasks.at(0).count, 12);
+  EXPECT_THAT(run_pprofkit({"report", "--tasks", out_}).errors, HasSubstr("not counted: 1"));
+  EXPECT_THAT(run_pprofkit({"check", "--per", "Request", "--base", out_, out_}).errors,
+              HasSubstr("another time"));
+  rename(folder_ / "aside", kept);
+
+  record("--keep-size 1", "5");
+  EXPECT_THAT(run::list_earlier_runs(out_), IsEmpty());
+  EXPECT_EQ(sum().tasks.at(0).count, 5);
 }
 
 TEST_F(Services, HeapWithSecondsIsADifferenceAndWithDebugIsText) {

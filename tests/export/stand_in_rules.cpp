@@ -100,7 +100,8 @@ LabelMap series_of(const Submission& submission, profile::LabelSetId id, int sta
     const std::string& key = profile.strings[label.key];
     const std::string& text = profile.strings[label.text];
     const bool is_span = (key == "span_id" || key == "profile_id") && RE2::FullMatch(text, "[0-9a-fA-F]{16}");
-    if (!label.is_numeric() && !is_span && key != "trace_id") {
+    // As before release 2.1, trace_id is a label like any other.
+    if (!label.is_numeric() && !is_span) {
       require(!key.starts_with("__"), status, "the sample label " + key + " is reserved");
       require(series.emplace(key, text).second, status, "the sample label " + key + " would be overridden");
     }

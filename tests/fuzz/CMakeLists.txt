@@ -5,7 +5,7 @@ pprofkit_add_test(fuzz_corpus_test SOURCES corpus_test.cpp LIBRARIES pprofkit_fu
 
 # The script `run` in this folder configures such a build.
 if(PPROFKIT_SANITIZE MATCHES "fuzzer-no-link")
-  foreach(name IN ITEMS pprof gperftools_cpu text trace arguments)
+  foreach(name IN ITEMS pprof gperftools_cpu text perf_script symbolized trace arguments)
     add_executable(fuzz_${name} entry.cpp)
     target_compile_definitions(fuzz_${name} PRIVATE PPROFKIT_FUZZ_TARGET=${name})
     target_link_libraries(fuzz_${name} PRIVATE pprofkit_fuzz_targets)

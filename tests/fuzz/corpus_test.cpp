@@ -33,6 +33,14 @@ TEST(FuzzCorpus, Text) {
   replay("text", text);
 }
 
+TEST(FuzzCorpus, PerfScript) {
+  replay("perf_script", perf_script);
+}
+
+TEST(FuzzCorpus, Symbolized) {
+  replay("symbolized", symbolized);
+}
+
 TEST(FuzzCorpus, Trace) {
   replay("trace", trace);
 }

@@ -81,7 +81,10 @@ void exercise(Profile profile, std::size_t choice) {
 }
 
 void parse_and_exercise(std::string_view bytes) {
-  allowing_errors([&] { exercise(profile::parse_profile(bytes).profile, bytes.size()); });
+  allowing_errors([&] {
+    profile::ParsedProfile parsed = profile::parse_profile(bytes);
+    exercise(parsed.base ? subtract(parsed.profile, *parsed.base) : std::move(parsed.profile), bytes.size());
+  });
 }
 
 }  // namespace
@@ -97,6 +100,15 @@ void gperftools_cpu(std::string_view bytes) {
 
 void text(std::string_view bytes) {
   parse_and_exercise(bytes);
+}
+
+void perf_script(std::string_view bytes) {
+  // After a record of perf's own, little that follows can be taken for another format.
+  parse_and_exercise(std::string("db 1 0.0: PERF_RECORD_COMM: db:1/1\n").append(bytes));
+}
+
+void symbolized(std::string_view bytes) {
+  parse_and_exercise(std::string("--- symbol\n").append(bytes));
 }
 
 void trace(std::string_view bytes) {

@@ -8,8 +8,11 @@ namespace pprofkit::fuzz {
 
 void pprof(std::string_view bytes);
 void gperftools_cpu(std::string_view bytes);
-// Heap, contention and thread profiles, memory maps and folded stacks.
+// Heap, contention and thread profiles, memory maps, and folded stacks with one count or two.
 void text(std::string_view bytes);
+void perf_script(std::string_view bytes);
+// What follows the line "--- symbol".
+void symbolized(std::string_view bytes);
 void trace(std::string_view bytes);
 // Label expressions, times, durations, sizes and function names.
 void arguments(std::string_view bytes);

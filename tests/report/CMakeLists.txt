@@ -6,6 +6,7 @@ pprofkit_add_test(report_test
     json_test.cpp
     options_test.cpp
     other_profilers_test.cpp
+    other_tools_test.cpp
     public_profiles_test.cpp
     reference.cpp
     reports.cpp

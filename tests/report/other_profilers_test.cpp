@@ -125,6 +125,23 @@ TEST_F(OtherProfilers, GperftoolsProfilesHaveTheValuesOfGoPprof) {
   expect_same_top_as_go_pprof({"-unit=ns", "-show=^burn$", folder / "server", folder / "ts.prof"});
 }
 
+TEST_F(OtherProfilers, WhatGperftoolsOwnPprofSavesWithItsSymbolsNeedsNoBinary) {
+  build();
+  profile_cpu();
+  profile_heap();
+  const Top cpu = top({"--sample_index=samples", "server", "ts.prof"});
+  for (const std::string name : {"ts.prof", "ts.0001.heap"}) {
+    folder.write(name + ".raw", output_of({"google-pprof", "--raw", "server", name}, folder.path()));
+  }
+  fs::remove(folder / "server");
+  const Top saved = top({"ts.prof.raw"});
+  for (const char* name : {"HttpSM::main_handler", "housekeeping"}) {
+    EXPECT_EQ(saved.rows.at(name).cum, cpu.rows.at(name).cum) << name;
+  }
+  EXPECT_GT(saved.rows.at("burn").flat, 0);
+  EXPECT_EQ(top({"ts.0001.heap.raw"}).rows.at("HttpSM::main_handler").flat, 30 * megabyte);
+}
+
 TEST_F(OtherProfilers, GperftoolsOwnPprofCountsTheSameSamples) {
   build();
   profile_cpu();

@@ -4,8 +4,10 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/histogram.hpp"
 #include "report/summary.hpp"
 #include "run/continuous.hpp"
+#include "run/sum_of_runs.hpp"
 #include "support/testing.hpp"
 
 namespace pprofkit::run {
@@ -176,6 +178,34 @@ TEST_F(Intervals, PruningTouchesNoOtherFile) {
   for (const std::string& name : others) {
     EXPECT_EQ(read_file(folder_ / name), "mine");
   }
+}
+
+TEST(SumOfRuns, HasTheFiguresOfOneRunWithAllTheCalls) {
+  analysis::Histogram all;
+  std::vector<run::Run> runs;
+  for (const auto& [count, step] : {std::pair(900, 7), std::pair(300, 400), std::pair(2, 90'000)}) {
+    analysis::Histogram own;
+    for (std::int64_t call = 1; call <= count; ++call) {
+      own.add(call * step);
+      all.add(call * step);
+    }
+    // The machine restarts too, and with it the clock.
+    runs.push_back({.start_unix_ns = 1000 * std::ssize(runs),
+                    .start_ns = 50,
+                    .tasks = {{.name = "Get",
+                               .count = count,
+                               .wall_ns = own.distribution(),
+                               .slowest = {{.start_ns = 60, .wall_ns = own.distribution().max}}}}});
+  }
+  const Task sum = sum_of_runs(runs).tasks.at(0);
+  const Distribution truth = all.distribution();
+  EXPECT_EQ(sum.count, 1202);
+  EXPECT_EQ(sum.wall_ns.total, truth.total);
+  EXPECT_EQ(sum.wall_ns.max, truth.max);
+  EXPECT_NEAR(sum.wall_ns.standard_deviation, truth.standard_deviation, 1e-3);
+  EXPECT_NEAR(static_cast<double>(sum.wall_ns.p50) / static_cast<double>(truth.p50), 1, 0.25);
+  EXPECT_NEAR(static_cast<double>(sum.wall_ns.p99) / static_cast<double>(truth.p99), 1, 0.25);
+  EXPECT_EQ(sum.slowest.at(0).start_ns, 2060);
 }
 
 }  // namespace

@@ -240,6 +240,36 @@ test("with no function chosen the timeline comes from samples, and ranges add up
   });
 });
 
+test("a range is never a share of another run in a workload's folder", async () => {
+  const [workload, image] = ["workload", "image.ppm"].map((name) => path.join(folder, name));
+  pprofkit(recording("cpu", path.join(workload, "cpu"), "mandelbrot", "single", "500", image));
+  pprofkit(recording("trace", path.join(workload, "trace"), "mandelbrot", "single", "1000", image));
+  const url = savedPage([workload]);
+  await onPage(url, async (page) => {
+    const total = page.locator(".total");
+    assert.equal(await valueOf(total), sumOfSelf(reportedCosts(["--mode=cpu", workload])));
+    await page.goto(`${url}#view=flame&range=-1_${1e13}`);
+    await total.getByText(/ of /).waitFor();
+    assert.match(await total.textContent(), /\(100(\.0+)?%\)/);
+    assert.equal(await valueOf(total), sumOfSelf(reportedCosts(["--mode=trace", workload])));
+    await openView(page, "Overview");
+    await page.getByText("This folder holds separate runs").waitFor();
+  });
+});
+
+test("differential folded stacks open as a comparison", async () => {
+  const file = path.join(folder, "both.folded");
+  fs.writeFileSync(file, "run;scan 100 400\nrun;sort 300 200\n");
+  await onPage(savedPage([file], { cwd: folder }), async (page) => {
+    const rows = await tableRows(page, await page.locator("table").first().getAttribute("aria-label"));
+    const scan = rows.find((row) => row.includes("scan"));
+    assert.ok(
+      [100, 400, 300].every((value) => scan.includes(value)),
+      String(scan),
+    );
+  });
+});
+
 test("states are in a table and on the timeline", async () => {
   pprofkit(recording("cpu,trace", machine, "state-machine", "100"));
   const url = savedPage([machine]);

@@ -26,6 +26,11 @@ std::optional<std::size_t> heap_partner(const profile::Profile& profile, std::si
 
 std::optional<std::size_t> find_count_column(const profile::Profile& profile, std::size_t column) {
   const auto& types = profile.sample_types;
+  // A count of perf's events, such as cycles, follows that of the samples in which they were seen.
+  if (column > 0 &&
+      (types[column - 1].type == "samples" || types[column - 1].type == types[column].type + "_samples")) {
+    return column - 1;
+  }
   if (!profile::find_unit(types[column].unit)) {
     return column;
   }

@@ -13,6 +13,7 @@
 #include "base/terminal.hpp"
 #include "check/benchmarks.hpp"
 #include "check/refusal.hpp"
+#include "load/restarts.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::check {
@@ -52,6 +53,11 @@ double calls_of(const std::string& name, const run::Run& run, const std::string&
     throw Error("--per: " + load::public_name(source) + " has no calls of the task \"" + printable(name) +
                 "\"; pprofkit report --tasks lists them");
   }
+  if (run::has_fact(run, "earlier_tasks_missing") || run::has_fact(run, "tasks_of_longer_time")) {
+    throw Error(
+        "--per: the tasks of " + load::public_name(source) +
+        " were counted over another time than its intervals; name its cpu.pprof or mem.pprof instead");
+  }
   return static_cast<double>(task->count);
 }
 
@@ -82,6 +88,7 @@ void Breakdown::add(const std::string& name) {
 Judge::Judge(const Request& request) : request_(request), loading_(request.loading), by_(request.by) {
   // Or a caller could be taken for a signal handler in one run only, and seem new in the other.
   loading_.parsing.keep_callers = true;
+  loading_.keeps_base_apart = true;
   if (!loading_.mode) {
     loading_.mode = load::mode_for(request.options.sample_index);
   }
@@ -112,15 +119,14 @@ void Judge::warn(const std::string& warning) {
   }
 }
 
-Measurement Judge::read(const std::string& source) {
-  const auto run_file = run::find_run_file(source, loading_.mode);
-  run::Run run = run_file ? run::read_run(*run_file) : run::Run{};
+Measurement Judge::read(const std::string& source, bool is_before) {
+  run::Run run = load::read_run_of(source, loading_.mode, loading_.range).value_or(run::Run{});
   const std::string failure = failure_of(source, run);
   warn(failure);
   const bool needs_samples =
       loading_.mode != run::Mode::trace || !has_meters_ || by_.functions || !by_.labels.empty();
   Measurement measurement = needs_samples
-                                ? measure_profile(source)
+                                ? measure_profile(source, is_before)
                                 : Measurement{.type = {"cpu", "nanoseconds"},
                                               .is_sampled = false,
                                               .total = {static_cast<double>(run.totals.process_cpu_ns)}};
@@ -154,8 +160,14 @@ Measurement Judge::read(const std::string& source) {
   return measurement;
 }
 
-Measurement Judge::measure_profile(const std::string& source) {
+Measurement Judge::measure_profile(const std::string& source, bool is_before) {
   load::Loaded loaded = load::load_profiles({source}, loading_);
+  if (loaded.base && !request_.is_differential) {
+    load::refuse_differential(source);
+  }
+  if (loaded.base && is_before) {
+    loaded.profile = std::move(*loaded.base);
+  }
   analysis::Options options = request_.options;
   options.foretells = true;
   const analysis::View view = analysis::make_view(std::move(loaded.profile), std::move(options));

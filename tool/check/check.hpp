@@ -25,6 +25,7 @@ struct Request {
   // Each source is one run.
   std::vector<std::string> before;
   std::vector<std::string> after;
+  bool is_differential = false;  // Both lists name the same files, each of which holds both sides.
   Breakdown by;          // If empty, the total and the functions; for a trace, the total and the tasks.
   std::string per_task;  // If set, each run's costs are divided by its calls of this task.
   Limits limits;
@@ -39,16 +40,16 @@ class Judge {
   explicit Judge(const Request& request);
 
   // Each throws Error if the run cannot be read.
-  void add_before(const std::string& source) { before_.push_back(read(source)); }
-  void add_after(const std::string& source) { after_.push_back(read(source)); }
+  void add_before(const std::string& source) { before_.push_back(read(source, true)); }
+  void add_after(const std::string& source) { after_.push_back(read(source, false)); }
 
   // Throws Error if the runs lack what is to be compared, or too much to be sure. With `misses`, they are
   // pairs.
   Comparison compare(std::optional<double> misses = std::nullopt) const;
 
  private:
-  Measurement read(const std::string& source);
-  Measurement measure_profile(const std::string& source);
+  Measurement read(const std::string& source, bool is_before);
+  Measurement measure_profile(const std::string& source, bool is_before);
   void add_meters(const run::Run& run, Measurement& measurement) const;
   void require_something_compared() const;
   void warn(const std::string& warning);

@@ -45,9 +45,10 @@ std::vector<Loss> losses_of(const run::Run& run, std::string_view figure, const 
   std::vector<Loss> losses;
   for (const run::Fact& fact : run.facts) {
     // A cut stack keeps its leaf, few samples widen the noise, and a program may truly allocate nothing.
-    const bool is_harmless = fact.harm == "detail" ||
-                             is_among(fact, {"stacks_shortened", "stacks_merged", "names_missing",
-                                             "too_few_cpu_samples", "cpu_samples_missed", "no_heap_samples"});
+    const bool is_harmless =
+        fact.harm == "detail" ||
+        is_among(fact, {"stacks_shortened", "stacks_merged", "names_missing", "too_few_cpu_samples",
+                        "cpu_samples_missed", "no_heap_samples", "task_percentiles_merged"});
     if (is_harmless || !run::affects(fact, figure)) {
       continue;
     }

@@ -9,6 +9,10 @@ namespace {
 
 int run_check(VerdictArguments& arguments) {
   check::Request& request = arguments.request;
+  if (request.before.empty() && load::are_differential(request.after, request.loading)) {
+    request.is_differential = true;
+    request.before = request.after;
+  }
   if (request.before.empty()) {
     throw UsageError("missing --base OLD: the run to compare with");
   }

@@ -82,7 +82,19 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
         .help =
             "In a gperftools CPU profile, keep a caller that nearly all samples share. pprof takes it for "
             "a signal handler.",
-        .target = &loading.parsing.keep_callers}});
+        .target = &loading.parsing.keep_callers},
+       {.name = "folded_counts",
+        .value_name = "N",
+        .help = "How many counts end each line of folded stacks: 1, or 2 for before and after. By default "
+                "the file shows it.",
+        .target =
+            [&loading](const std::string& text) {
+              if (text != "1" && text != "2") {
+                throw Error("expected 1 or 2, but found \"" + text + "\"");
+              }
+              loading.parsing.folded_counts = text == "1" ? 1 : 2;
+            },
+        .choices = {"1", "2"}}});
   append_group(
       list, "Names",
       {{.name = "full_names",

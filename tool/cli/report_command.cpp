@@ -203,7 +203,7 @@ int run_report(ReportArguments& arguments) {
     loading.bases = arguments.diff_bases;
     loading.is_diff_base = true;
   }
-  if (loading.normalize && loading.bases.empty()) {
+  if (loading.normalize && loading.bases.empty() && !load::are_differential(request.sources, loading)) {
     throw UsageError("--normalize needs --base or --diff_base");
   }
   loading.binary = load::take_binary(request.sources);

@@ -13,6 +13,7 @@
 #include "base/terminal.hpp"
 #include "export/debug_pages.hpp"
 #include "export/heap_snapshot.hpp"
+#include "load/fetch.hpp"
 #include "net/credentials.hpp"
 
 namespace pprofkit::exports {
@@ -65,16 +66,18 @@ net::HttpResponse failure(int status, const std::string& message) {
 
 }  // namespace
 
-DebugEndpoints::DebugEndpoints(const ListenOptions& options, record::LiveRecording& recording)
-    : options_(options), recording_(recording) {
-  options_.token = net::read_secret(options.token_file, options.token, "listen token");
-  if (options_.token.empty() && !options.without_token && !net::is_loopback(options.address->host)) {
+DebugEndpoints::DebugEndpoints(const ServiceOptions& options, record::LiveRecording& recording)
+    : options_(options.listen),
+      recording_(recording),
+      limiter_(options.push, [&recording](const std::string& message) { recording.warn(message); }) {
+  options_.token = net::read_secret(options_.token_file, options_.token, "listen token");
+  if (options_.token.empty() && !options_.without_token && !net::is_loopback(options_.address->host)) {
     throw Error(
         fmt::format("{} is not a loopback address, so --listen needs a token. Set PPROFKIT_LISTEN_TOKEN or "
                     "--listen-token-file, or let anyone in with --listen-without-token",
-                    options.address->host));
+                    options_.address->host));
   }
-  server_.emplace(*options.address, [this](const net::HttpRequest& request) { return answer(request); });
+  server_.emplace(*options_.address, [this](const net::HttpRequest& request) { return answer(request); });
   server_->start();
   base::print_note(fmt::format("serving profiles at {}{}", server_->url(), root));
 }
@@ -168,16 +171,29 @@ void DebugEndpoints::wait(const net::HttpRequest& request, std::chrono::nanoseco
   }
 }
 
+std::string DebugEndpoints::encode_for(const net::HttpRequest& request, profile::Profile profile, Mode mode,
+                                       bool is_cumulative) {
+  // As in Go, it is a snapshot of this moment. A store would refuse the recording's start after an hour.
+  if (is_cumulative) {
+    profile.time_nanos = base::unix_now_ns();
+    profile.duration_nanos = 0;
+  }
+  if (request.parameters.get("limits") != "off" && request.headers.get(load::limits_header) != "off") {
+    limiter_.apply(profile, mode, is_cumulative);
+  }
+  return profile::encode_pprof(profile);
+}
+
 net::HttpResponse DebugEndpoints::sampled_profile(const net::HttpRequest& request, Mode mode,
                                                   const std::string& name) {
   const std::chrono::seconds time(seconds_of(request, longest_profile_seconds));
   // As in Go, where a scraper takes the differences itself.
   if (mode == Mode::lock && time == 0s) {
-    return attachment(name, profile::encode_pprof(recording_.whole_profile(mode)));
+    return attachment(name, encode_for(request, recording_.whole_profile(mode), mode, true));
   }
   const auto window = recording_.open_profile_window(mode);
   wait(request, time == 0s ? 30s : time);
-  return attachment(name, profile::encode_pprof(window->take()));
+  return attachment(name, encode_for(request, window->take(), mode, false));
 }
 
 net::HttpResponse DebugEndpoints::heap_profile(const net::HttpRequest& request,
@@ -204,7 +220,8 @@ net::HttpResponse DebugEndpoints::heap_profile(const net::HttpRequest& request,
     profile::mark_as_differences(heap);
   }
   heap.default_sample_type = endpoint.sample_type;
-  return attachment(time == 0s ? name : name + "-delta", profile::encode_pprof(heap));
+  return attachment(time == 0s ? name : name + "-delta",
+                    encode_for(request, std::move(heap), Mode::mem, time == 0s));
 }
 
 net::HttpResponse DebugEndpoints::trace(const net::HttpRequest& request) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/threads.hpp"
+#include "export/scrape_limiter.hpp"
 #include "export/services.hpp"
 #include "net/server.hpp"
 
@@ -15,7 +16,7 @@ namespace pprofkit::exports {
 class DebugEndpoints final : public record::Service {
  public:
   // Starts serving, or throws Error.
-  DebugEndpoints(const ListenOptions& options, record::LiveRecording& recording);
+  DebugEndpoints(const ServiceOptions& options, record::LiveRecording& recording);
   ~DebugEndpoints() override;
 
   // Requests that are still waiting get what has been collected so far.
@@ -28,6 +29,9 @@ class DebugEndpoints final : public record::Service {
   void require(run::Mode mode) const;
   void wait(const net::HttpRequest& request, std::chrono::nanoseconds time);
 
+  std::string encode_for(const net::HttpRequest& request, profile::Profile profile, run::Mode mode,
+                         bool is_cumulative);
+
   net::HttpResponse sampled_profile(const net::HttpRequest& request, run::Mode mode, const std::string& name);
   net::HttpResponse heap_profile(const net::HttpRequest& request, const run::Endpoint& endpoint);
   net::HttpResponse trace(const net::HttpRequest& request);
@@ -35,6 +39,7 @@ class DebugEndpoints final : public record::Service {
 
   ListenOptions options_;
   record::LiveRecording& recording_;
+  ScrapeLimiter limiter_;
   base::StopSignal stop_;
   std::atomic<int> waiting_ = 0;
   std::optional<net::HttpServer> server_;

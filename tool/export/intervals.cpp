@@ -49,6 +49,12 @@ class IntervalService final : public record::Service {
     open_windows();
     if (options.every.count() != 0) {
       folder_.emplace(folder, options.retention);
+      try {
+        folder_->keep_earlier_run(start_);
+      } catch (const Error& error) {
+        recording.warn(std::string("the tasks of the recording before this one are not kept: ") +
+                       error.what());
+      }
     }
     if (!options.push.url.empty()) {
       PushOptions push = options.push;

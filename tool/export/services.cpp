@@ -14,7 +14,7 @@ std::vector<std::unique_ptr<record::Service>> make_services(const ServiceOptions
   }
   if (options.listen.address) {
     // It finishes first, so that waiting requests are not held up by the last uploads.
-    services.insert(services.begin(), std::make_unique<DebugEndpoints>(options.listen, recording));
+    services.insert(services.begin(), std::make_unique<DebugEndpoints>(options, recording));
   }
   return services;
 }

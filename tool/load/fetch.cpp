@@ -87,7 +87,8 @@ std::string request(Url url, const std::optional<std::string>& body, const Fetch
     net::Answer answer = client.send(
         {.url = url.origin + url.path + (url.parameters.empty() ? "" : "?" + base::join(url.parameters, "&")),
          .headers = {{"Authorization", authorization_for(url.credentials)},
-                     {"Content-Type", body ? "text/plain" : ""}},
+                     {"Content-Type", body ? "text/plain" : ""},
+                     {limits_header, "off"}},
          .body = body,
          .timeout = timeout_for(url, options),
          .timeout_is_for_silence = true,

@@ -9,6 +9,9 @@
 
 namespace pprofkit::load {
 
+// With "off", a recorder answers with the whole profile, and not with one that fits a store's limits.
+inline constexpr const char* limits_header = "X-Pprofkit-Limits";
+
 struct FetchOptions {
   std::optional<int> seconds;                       // How long the server should profile for.
   std::optional<std::chrono::nanoseconds> timeout;  // By default long enough for the seconds asked for.

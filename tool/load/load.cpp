@@ -11,9 +11,11 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <utility>
 
 #include "base/format.hpp"
 #include "base/paths.hpp"
+#include "load/perf_data.hpp"
 #include "load/replaced_binaries.hpp"
 #include "load/sums.hpp"
 #include "load/trace_samples.hpp"
@@ -65,11 +67,14 @@ class Loader {
     names_sources_ = sources.size() > 1 || !options_.bases.empty();
     Sum sum;
     for (const std::string& source : sources) {
-      if (source != "-" && base::is_folder(source)) {
+      if (source != "-" && base::is_folder(source) && !is_perf_data(source)) {
         add_folder(source, sum);
       } else {
         add_file(source, sum);
       }
+    }
+    if (!differential_.empty() && (differential_.size() < sources.size() || !options_.bases.empty())) {
+      refuse_differential(differential_[0]);
     }
     if (sum.is_empty()) {
       std::vector<std::string> names(sources.size());
@@ -78,6 +83,10 @@ class Loader {
                   " falls between --since and --until; times are in UTC unless they end in an offset");
     }
     return sum.finish();
+  }
+
+  std::optional<Profile> take_own_base() {
+    return own_base_.is_empty() ? std::nullopt : std::optional(own_base_.finish());
   }
 
   std::vector<std::string> take_warnings() { return std::move(warnings_); }
@@ -149,6 +158,10 @@ class Loader {
                     {run::mode_name(is_trace ? run::Mode::trace : mode), run::mode_name(mode)});
     }
     symbolize(parsed, source);
+    if (parsed.base) {
+      differential_.push_back(source);
+      own_base_.add(std::move(*parsed.base));
+    }
     naming_errors(source, [&] { sum.add(std::move(parsed.profile)); });
   }
 
@@ -177,12 +190,17 @@ class Loader {
       profile.time_nanos = start_of(trace, source);
       return {std::move(profile), std::move(trace.warnings)};
     }
-    const std::string bytes = read_source(source, options_.fetching);
+    const PerfNaming naming{options_.symbolization.local ? &symbolizer_ : nullptr, options_.binary};
+    if (source != "-" && is_perf_data(source)) {
+      return naming_errors(source, [&] { return read_perf_data(source, naming); });
+    }
+    std::string bytes = read_source(source, options_.fetching);
     if (trace::is_trace(bytes)) {
       trace::Trace trace = trace::parse_trace(bytes, public_name(source));
       return {samples_of(trace), std::move(trace.warnings)};
     }
-    return naming_errors(source, [&] { return parse_profile(bytes, options_.parsing); });
+    return naming_errors(source,
+                         [&] { return parse_any_profile(std::move(bytes), options_.parsing, naming); });
   }
 
   void symbolize(ParsedProfile& parsed, const std::string& source) {
@@ -221,6 +239,8 @@ class Loader {
   bool names_sources_ = false;
   symbolize::Symbolizer symbolizer_;
   std::vector<std::string> warnings_;
+  std::vector<std::string> differential_;
+  Sum own_base_;
 };
 
 void normalize(Profile& profile, const Profile& base) {
@@ -267,22 +287,45 @@ bool is_read_from(const fs::path& file, const fs::path& input) {
 Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions& options) {
   Loader loader(options);
   Profile profile = loader.load_all(sources, options.range);
-  if (!options.bases.empty()) {
-    // The range picks the profile out of a continuous folder; it would leave nothing of an earlier base.
-    Profile base = loader.load_all(options.bases, {});
-    if (options.is_diff_base) {
-      label_as_base(base);
+  const bool has_own_base = options.bases.empty();
+  // The range picks the profile out of a continuous folder; it would leave nothing of an earlier base.
+  std::optional<Profile> base = has_own_base ? loader.take_own_base() : loader.load_all(options.bases, {});
+  if (base && !(has_own_base && options.keeps_base_apart)) {
+    if (options.is_diff_base || has_own_base) {
+      label_as_base(*base);
     }
     if (options.normalize) {
-      normalize(profile, base);
+      normalize(profile, *base);
     }
-    profile = naming_errors(options.bases[0], [&] { return subtract(profile, base); });
+    profile =
+        naming_errors(has_own_base ? sources[0] : options.bases[0], [&] { return subtract(profile, *base); });
+    base.reset();
   }
   if (options.symbolization.names) {
     symbolize::rename_functions(profile, *options.symbolization.names);
+    if (base) {
+      symbolize::rename_functions(*base, *options.symbolization.names);
+    }
   }
   naming_errors(sources[0], [&] { apply_drop_frames(profile); });
-  return {std::move(profile), loader.take_warnings()};
+  return {std::move(profile), loader.take_warnings(), std::move(base)};
+}
+
+bool are_differential(const std::vector<std::string>& sources, const LoadOptions& options) {
+  return std::ranges::all_of(sources, [&](const std::string& source) {
+    try {
+      return is_plain_file(source) && parse_profile(read_file(source), options.parsing).base;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
+
+void refuse_differential(const std::string& source) {
+  throw Error(public_name(source) +
+              " has two counts on each line, so it is a differential profile, which is a comparison already. "
+              "Give it with no base and no other kind of profile. If its first count is part of a name, add "
+              "--folded_counts=1");
 }
 
 void refuse_to_overwrite_input(const fs::path& output, std::vector<std::string> sources,

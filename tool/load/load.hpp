@@ -37,16 +37,23 @@ struct LoadOptions {
   std::vector<std::string> bases;  // Sources to subtract.
   bool is_diff_base = false;       // Label the bases' samples, so that percentages are of their total.
   bool normalize = false;          // First scale the profile to the bases' totals.
+  bool keeps_base_apart = false;   // That of a differential file, which is otherwise a diff_base.
 };
 
 struct Loaded {
   profile::Profile profile;
   std::vector<std::string> warnings;
+  std::optional<profile::Profile> base{};
 };
 
 // Reads, symbolizes and merges profiles. A source is a file in any format, a run folder, a continuous folder,
 // an http(s) URL, or "-" for standard input; a trace gives its CPU samples. Throws Error, naming the source.
 Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions& options = {});
+
+// Whether all are files of folded stacks with two counts, which hold their own base.
+bool are_differential(const std::vector<std::string>& sources, const LoadOptions& options);
+// Throws the Error for such a file where a single profile is needed.
+[[noreturn]] void refuse_differential(const std::string& source);
 
 // The mode that a folder must be read in to have this sample type, if any other than its first.
 std::optional<run::Mode> mode_for(const std::string& sample_type);

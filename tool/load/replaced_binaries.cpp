@@ -12,13 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace profile;
 
-bool is_newer(const fs::path& file, const fs::path& than) {
-  std::error_code file_error;
-  std::error_code than_error;
-  return fs::last_write_time(file, file_error) > fs::last_write_time(than, than_error) && !file_error &&
-         !than_error;
-}
-
 // Overlay file systems may put a layer's number in the high bits of what stat() reports.
 bool has_other_inode(const fs::path& file, std::uint64_t inode) {
   struct stat status{};
@@ -28,13 +21,21 @@ bool has_other_inode(const fs::path& file, std::uint64_t inode) {
 
 }  // namespace
 
+bool is_newer(const fs::path& file, const fs::path& than) {
+  std::error_code file_error;
+  std::error_code than_error;
+  return fs::last_write_time(file, file_error) > fs::last_write_time(than, than_error) && !file_error &&
+         !than_error;
+}
+
 std::vector<std::string> find_replaced_binaries(const ParsedProfile& parsed, const fs::path& profile_file,
                                                 const fs::path& main_binary) {
   const Profile& profile = parsed.profile;
   std::set<MappingId> needed;
   for (const Location& location : profile.locations) {
     if (location.lines.empty() && location.mapping != no_mapping &&
-        profile.mappings[location.mapping].build_id == empty_string) {
+        profile.mappings[location.mapping].build_id == empty_string &&
+        (!profile.mappings[location.mapping].has_functions || !main_binary.empty())) {
       needed.insert(location.mapping);
     }
   }

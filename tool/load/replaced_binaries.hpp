@@ -8,6 +8,9 @@
 
 namespace pprofkit::load {
 
+// False if either is missing.
+bool is_newer(const std::filesystem::path& file, const std::filesystem::path& than);
+
 // gperftools and jemalloc record no build ids, so a rebuilt binary would give wrong names in silence. This
 // returns a warning for each binary that is needed for names and seems not to be the one that ran.
 // `profile_file` and `main_binary` may be empty.

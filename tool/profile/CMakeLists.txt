@@ -17,6 +17,10 @@ add_library(pprofkit_profile STATIC
   import/gperftools_cpu.cpp
   import/heap.cpp
   import/memory_map.cpp
+  import/perf_lines.cpp
+  import/perf_script.cpp
+  import/perf_stacks.cpp
+  import/symbolized.cpp
   import/text_input.cpp
   import/threads.cpp
   label_filter.cpp

@@ -20,7 +20,7 @@ struct OtherFormat {
 
 constexpr std::array<OtherFormat, 12> other_formats{{
     {"\177ELF", "it is a program; name it first, and then its profile"},
-    {"PERFILE2", "it is perf's data file; turn it into folded stacks or pprof first"},
+    {"PERFILE2", "it is perf's data file; turn it into text with perf script first"},
     {"# callgrind format", "it is a callgrind file; open it with KCachegrind or callgrind_annotate"},
     {"\x28\xb5\x2f\xfd", "it is compressed with zstd; decompress it first"},
     {"\3757zXZ", "it is compressed with xz; decompress it first"},
@@ -47,10 +47,11 @@ bool is_text(std::string_view bytes) {
     }
   }
   throw Error(
-      "not a profile, or cut short: it is not pprof, a gperftools or jemalloc profile, or folded stacks");
+      "not a profile, or cut short: it is not pprof, a gperftools or jemalloc profile, perf script's text, "
+      "or folded stacks");
 }
 
-ParsedProfile parse_text(std::string_view text) {
+ParsedProfile parse_text(std::string_view text, const ParseOptions& options) {
   LineReader lines(text);
   auto first_line = lines.next_record();
   // tcmalloc puts a warning behind '%' when sampling is off.
@@ -61,10 +62,13 @@ ParsedProfile parse_text(std::string_view text) {
     throw Error("the file has only blank lines and comments; record the profile again");
   }
   for (const auto parse : {parse_gperftools_heap, parse_jemalloc_heap, parse_contention, parse_thread_dump,
-                           parse_counts, parse_folded}) {
+                           parse_counts, parse_symbolized, parse_perf_script}) {
     if (auto parsed = parse(*first_line, lines)) {
       return std::move(*parsed);
     }
+  }
+  if (auto parsed = parse_folded(*first_line, lines, options)) {
+    return std::move(*parsed);
   }
   if (first_line->find(';') != std::string_view::npos && !text.starts_with('<') && !text.starts_with('{')) {
     lines.fail("a folded stack, \"root;caller;leaf count\", or the start of another kind of profile");
@@ -80,10 +84,10 @@ ParsedProfile parse_plain(std::string_view bytes, const ParseOptions& options) {
     return std::move(*parsed);
   }
   if (const auto text = decode_utf16(bytes)) {
-    return parse_text(*text);
+    return parse_text(*text, options);
   }
-  if (is_text(bytes)) {
-    return parse_text(bytes);
+  if (is_text(bytes) || starts_with_symbols(bytes)) {
+    return parse_text(bytes, options);
   }
   // A pprof file starts with the tag of one of its fifteen fields: a number, or something with a length.
   const auto tag = static_cast<unsigned char>(bytes[0]);
@@ -107,6 +111,9 @@ ParsedProfile parse_profile(std::string_view bytes, const ParseOptions& options)
   }
   ParsedProfile parsed = parse_plain(bytes, options);
   validate(parsed.profile);
+  if (parsed.base) {
+    validate(*parsed.base);
+  }
   return parsed;
 }
 

@@ -8,6 +8,7 @@
 #include "base/output.hpp"
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
+#include "load/restarts.hpp"
 #include "report/chrome_format.hpp"
 #include "report/formats.hpp"
 #include "report/run_json.hpp"
@@ -49,11 +50,17 @@ void write_run_tables(const Request& request, std::ostream& out) {
     }
     const analysis::Options& options = request.options;
     if (request.format == "summary") {
+      if (!run::list_earlier_runs(file.parent_path()).empty()) {
+        base::print_warning(
+            load::public_name(source) +
+            " has several recordings, and the summary is of the last; the other reports add them up");
+      }
       request.as_json ? write_summary_json(run::RunFolder(file.parent_path()), options, out)
                       : print_run_summary(file.parent_path(), out);
       continue;
     }
-    const run::Run run = run::read_run(file);
+    const run::Run run =
+        load::read_run_of(source, request.loading.mode, request.loading.range).value_or(run::Run{});
     print_warnings(run::caveats(run, request.format));
     if (request.format == "states") {
       request.as_json ? write_states_json(run, options, out) : print_states(run, out, options.row_limit());

@@ -5,7 +5,8 @@ add_library(pprofkit_run STATIC
   continuous.cpp
   facts.cpp
   folder.cpp
-  modes.cpp)
+  modes.cpp
+  sum_of_runs.cpp)
 target_link_libraries(pprofkit_run PUBLIC pprofkit_base)
 target_link_libraries(pprofkit_run PRIVATE nlohmann_json::nlohmann_json)
 # Many templates, run once: full optimisation would only slow the build.

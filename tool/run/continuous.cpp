@@ -8,12 +8,32 @@
 #include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
+#include "base/paths.hpp"
+#include "run/folder.hpp"
+
 namespace pprofkit::run {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::int64_t ns_per_ms = 1'000'000;
+
+constexpr std::string_view earlier_run_prefix = "run-until-";
+
+std::string earlier_run_name(std::int64_t until_unix_ns) {
+  return fmt::format("{}{}.json", earlier_run_prefix, time_in_name(until_unix_ns));
+}
+
+std::optional<std::int64_t> parse_time_in_name(const char* text) {
+  std::tm time{};
+  const char* rest = ::strptime(text, "%Y%m%dT%H%M%S.", &time);
+  constexpr int last_year_in_range = 2261 - 1900;
+  if (rest == nullptr || time.tm_year < 70 || time.tm_year > last_year_in_range) {
+    return std::nullopt;
+  }
+  const long milliseconds = std::clamp(std::strtol(rest, nullptr, 10), 0L, 999L);
+  return (::timegm(&time) * 1000 + milliseconds) * ns_per_ms;
+}
 
 std::optional<IntervalFile> parse_name(const fs::path& path) {
   const std::string name = path.filename();
@@ -22,19 +42,12 @@ std::optional<IntervalFile> parse_name(const fs::path& path) {
   if (!mode || !info(*mode).is_profile() || dash == std::string::npos) {
     return std::nullopt;
   }
-  std::tm time{};
-  const char* rest = ::strptime(name.c_str() + dash + 1, "%Y%m%dT%H%M%S.", &time);
-  constexpr int last_year_in_range = 2261 - 1900;
-  if (rest == nullptr || time.tm_year < 70 || time.tm_year > last_year_in_range) {
-    return std::nullopt;
-  }
-  const long milliseconds = std::clamp(std::strtol(rest, nullptr, 10), 0L, 999L);
-  const std::int64_t start = (::timegm(&time) * 1000 + milliseconds) * ns_per_ms;
+  const std::optional<std::int64_t> start = parse_time_in_name(name.c_str() + dash + 1);
   // Only a name that we would write ourselves is ours.
-  if (interval_file_name(*mode, start) != name) {
+  if (!start || interval_file_name(*mode, *start) != name) {
     return std::nullopt;
   }
-  return IntervalFile{.path = path, .mode = *mode, .start_unix_ns = start};
+  return IntervalFile{.path = path, .mode = *mode, .start_unix_ns = *start};
 }
 
 }  // namespace
@@ -78,12 +91,52 @@ std::vector<IntervalFile> list_interval_files(const fs::path& folder, std::optio
   return files;
 }
 
+std::vector<EarlierRun> list_earlier_runs(const fs::path& folder) {
+  std::vector<EarlierRun> runs;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    const auto until = name.starts_with(earlier_run_prefix)
+                           ? parse_time_in_name(&name[earlier_run_prefix.size()])
+                           : std::nullopt;
+    if (until && earlier_run_name(*until) == name) {
+      const auto bytes = static_cast<std::int64_t>(entry.file_size(error));
+      runs.push_back({entry.path(), *until, error ? 0 : bytes});
+    }
+  }
+  std::ranges::sort(runs, {}, &EarlierRun::until_unix_ns);
+  return runs;
+}
+
 IntervalFolder::IntervalFolder(const fs::path& folder, Retention retention)
     : folder_(fs::absolute(folder)), retention_(retention) {
   make_folder(folder_);
   for (IntervalFile& file : list_interval_files(folder_)) {
     note(std::move(file));
   }
+  for (EarlierRun& earlier : list_earlier_runs(folder_)) {
+    bytes_ += earlier.bytes;
+    earlier_runs_.push_back(std::move(earlier));
+  }
+}
+
+void IntervalFolder::keep_earlier_run(std::int64_t now_unix_ns) {
+  const fs::path file = RunFolder(folder_).run_file();
+  if (files_.empty() || !base::is_there(file)) {
+    return;
+  }
+  // That of a plain run came after the last interval. That of a start which failed is kept already.
+  const std::int64_t newest = files_.back().start_unix_ns;
+  if (read_run(file).start_unix_ns > newest + ns_per_ms ||
+      (!earlier_runs_.empty() && earlier_runs_.back().until_unix_ns > newest)) {
+    return;
+  }
+  const std::string text = read_file(file);
+  const EarlierRun earlier{folder_ / earlier_run_name(now_unix_ns), now_unix_ns / ns_per_ms * ns_per_ms,
+                           std::ssize(text)};
+  write_file(earlier.path, text);
+  bytes_ += earlier.bytes;
+  earlier_runs_.push_back(earlier);
 }
 
 void IntervalFolder::note(IntervalFile file) {
@@ -122,6 +175,12 @@ std::optional<std::string> IntervalFolder::prune(std::int64_t now_unix_ns) {
     bytes_ -= file->bytes;
     --counts_[file->mode];
     file = files_.erase(file);
+    while (!earlier_runs_.empty() && file != files_.end() &&
+           earlier_runs_.front().until_unix_ns <= file->start_unix_ns) {
+      fs::remove(earlier_runs_.front().path, error);
+      bytes_ -= earlier_runs_.front().bytes;
+      earlier_runs_.pop_front();
+    }
   }
   return problem;
 }

@@ -42,6 +42,16 @@ std::string interval_file_name(Mode mode, std::int64_t start_unix_ns);
 std::vector<IntervalFile> list_interval_files(const std::filesystem::path& folder,
                                               std::optional<Mode> mode = std::nullopt);
 
+// When a recorder starts in the folder of an earlier one, it keeps that one's run.json, and with it the tasks
+// of its intervals, as run-until-<UTC time of the restart>.json.
+struct EarlierRun {
+  std::filesystem::path path;
+  std::int64_t until_unix_ns = 0;
+  std::int64_t bytes = 0;
+};
+
+std::vector<EarlierRun> list_earlier_runs(const std::filesystem::path& folder);
+
 // 0 sets no limit.
 struct Retention {
   std::int64_t max_bytes = 0;
@@ -56,7 +66,11 @@ class IntervalFolder {
   IntervalFolder(const std::filesystem::path& folder, Retention retention);
   void add(Mode mode, const profile::Profile& interval);
 
-  // Removes interval files, oldest first, until both limits hold. The newest of each mode always stays.
+  // Keeps the folder's run.json if it describes some of the intervals. Throws Error.
+  void keep_earlier_run(std::int64_t now_unix_ns);
+
+  // Removes interval files, oldest first, until both limits hold. The newest of each mode always stays. An
+  // earlier run goes with the last of its intervals.
   // Returns what went wrong, if anything.
   std::optional<std::string> prune(std::int64_t now_unix_ns);
 
@@ -66,6 +80,7 @@ class IntervalFolder {
   std::filesystem::path folder_;
   Retention retention_;
   std::deque<IntervalFile> files_;
+  std::deque<EarlierRun> earlier_runs_;
   std::int64_t bytes_ = 0;
   std::map<Mode, std::int64_t> counts_;
 };

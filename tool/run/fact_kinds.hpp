@@ -157,6 +157,15 @@ inline constexpr FactKind fact_kinds[] = {
 
     {"intervals_not_written", "total", "intervals",
      "the interval files have a gap of {duration} from {detail}, where they could not be written."},
+    {"earlier_tasks_missing", "total", "tasks states openmp",
+     "intervals whose tasks and states are not counted: {count}. The run.json of their recording was not kept, "
+     "so only the profiles include that time."},
+    {"tasks_of_longer_time", "shares", "tasks states openmp",
+     "tasks and states are counted for whole recordings, so they include time outside the intervals that were "
+     "chosen or are still kept."},
+    {"task_percentiles_merged", "shares", "tasks",
+     "the tasks of {count} recordings are added up. Counts, totals and maxima are exact, but medians and 99th "
+     "percentiles are estimated, within 25%."},
 };
 // clang-format on
 

@@ -23,6 +23,7 @@ struct Document {
   std::vector<SampleSet> profiles;
   std::vector<SampleSet> base;
   std::string base_title;
+  bool is_comparison = false;  // The base came in the same file.
   std::optional<Timeline> timeline;
   std::optional<run::Run> run;
   std::vector<std::filesystem::path> source_roots;

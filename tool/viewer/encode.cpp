@@ -76,11 +76,9 @@ class Encoder {
     for (const trace::Span& interval : set.intervals) {
       intervals.push_back(Json::array({interval.begin, interval.end}));
     }
-    return {{"name", set.name},
-            {"types", types},
-            {"defaultColumn", set.default_column},
-            {"rows", rows},
-            {"intervals", intervals}};
+    return {{"name", set.name}, {"isOfAnotherRun", set.is_of_another_run},
+            {"types", types},   {"defaultColumn", set.default_column},
+            {"rows", rows},     {"intervals", intervals}};
   }
 
   Json timeline(const Timeline& timeline) {
@@ -282,6 +280,7 @@ std::string encode(const Document& document, std::optional<std::uint64_t> genera
   data["profiles"] = encoder.sets(document.profiles);
   data["base"] = encoder.sets(document.base);
   data["baseTitle"] = document.base_title;
+  data["isComparison"] = document.is_comparison;
   data["timeline"] = timeline ? encoder.timeline(*timeline) : Json();
   data["traceSamples"] = timeline && timeline->samples ? encoder.set(*timeline->samples, true) : Json();
   data["run"] = document.run ? Json::parse(run::to_json(*document.run)) : Json();

@@ -1,6 +1,9 @@
 #include "viewer/files.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include <pprofkit/profile/error.hpp>
 
 #include "base/paths.hpp"
 #include "trace/reader.hpp"
@@ -39,6 +42,25 @@ Files find_files(const std::vector<std::string>& sources, std::optional<run::Mod
 void add_up_intervals(Files& files) {
   for (const run::ModeData& data : std::exchange(files.continuous, {})) {
     files.profiles.push_back({data.folder.path(), data.mode});
+  }
+}
+
+bool are_of_one_run(const std::string& file, const std::string& other) {
+  namespace fs = std::filesystem;
+  const auto folder_of = [](const std::string& name) { return fs::absolute(name).parent_path(); };
+  if (std::error_code ignored; !fs::equivalent(folder_of(file), folder_of(other), ignored)) {
+    return false;
+  }
+  try {
+    const auto run_file = run::find_run_file(file);
+    const std::vector<run::Mode> modes = run_file ? run::read_run(*run_file).modes : std::vector<run::Mode>();
+    const auto is_listed = [&](const fs::path& name) {
+      return std::ranges::any_of(modes,
+                                 [&](run::Mode mode) { return name.filename() == run::info(mode).file; });
+    };
+    return modes.empty() || file == other || (is_listed(file) && is_listed(other));
+  } catch (const Error&) {
+    return true;
   }
 }
 

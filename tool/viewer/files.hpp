@@ -28,6 +28,10 @@ Files find_files(const std::vector<std::string>& sources, std::optional<run::Mod
 // Moves the continuous folders among the profiles, so that each is shown as one sum.
 void add_up_intervals(Files& files);
 
+// Whether a profile and a trace, or two profiles, were recorded together. A workload's folder has a run for
+// each mode, and a run leaves the files of other modes from the runs before it.
+bool are_of_one_run(const std::string& file, const std::string& other);
+
 // Changes when a file is written again, or an interval is added.
 std::string fingerprint(Files files);
 

@@ -1,6 +1,7 @@
 #include "viewer/load.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
@@ -10,6 +11,7 @@
 
 #include "analysis/view.hpp"
 #include "base/format.hpp"
+#include "load/restarts.hpp"
 #include "load/sums.hpp"
 #include "viewer/files.hpp"
 
@@ -48,6 +50,7 @@ class Loader {
  public:
   explicit Loader(const Inputs& inputs) : inputs_(inputs), loading_(inputs.loading) {
     loading_.bases.clear();
+    loading_.keeps_base_apart = true;
   }
 
   Document load() {
@@ -56,13 +59,15 @@ class Loader {
       add_up_intervals(files);
     }
     document_.title = base::join(inputs_.sources, ", ");
-    load_run(files);
+    trace_ = files.traces.empty() || !files.continuous.empty() ? "" : files.traces[0].name;
+    load_run();
     for (const run::ModeData& data : files.continuous) {
       load_intervals(data);
     }
     load_profiles(files.profiles, document_.profiles);
     load_trace(files);
     load_base(files);
+    tell_of_separate_runs(files);
     choose_sample_type();
     choose_source_roots();
     for (const auto& [name, expression] : inputs_.options.active_filters()) {
@@ -87,17 +92,16 @@ class Loader {
   }
 
   // Several sources have no one run to describe. A task is found on the timeline by the times in its own run.
-  void load_run(const Files& files) {
-    const std::optional<fs::path> file =
-        inputs_.sources.size() == 1
-            ? run::find_run_file(files.traces.empty() ? inputs_.sources[0] : files.traces[0].name,
-                                 loading_.mode)
-            : std::nullopt;
-    if (!file) {
+  void load_run() {
+    if (inputs_.sources.size() != 1) {
       return;
     }
     try {
-      document_.run = run::read_run(*file);
+      document_.run =
+          load::read_run_of(trace_.empty() ? inputs_.sources[0] : trace_, loading_.mode, loading_.range);
+      if (!document_.run) {
+        return;
+      }
       document_.title = base::shell_join(document_.run->command);
       document_.warnings = document_.run->warnings;
       document_.tables->set_own_code(analysis::OwnCode(*document_.run));
@@ -108,6 +112,7 @@ class Loader {
 
   void load_profiles(const std::vector<Source>& sources, std::vector<SampleSet>& sets) {
     std::vector<std::pair<std::string, load::Sum>> sums;
+    load::Sum own_base;
     for (const Source& source : sources) {
       load::LoadOptions loading = loading_;
       loading.mode = source.mode;
@@ -115,14 +120,54 @@ class Loader {
       for (const std::string& warning : loaded.warnings) {
         warn(warning);
       }
+      if (loaded.base) {
+        if (!inputs_.loading.bases.empty() ||
+            (sources.size() > 1 && !load::are_differential(inputs_.sources, loading))) {
+          load::refuse_differential(source.name);
+        }
+        own_base.add(std::move(*loaded.base));
+      }
       const std::string kind = kind_of(loaded.profile);
+      // Several that are merged are more than the trace holds.
+      if (!trace_.empty() && &sets == &document_.profiles &&
+          (!are_of_one_run(source.name, trace_) ||
+           std::ranges::count(sums, kind, &decltype(sums)::value_type::first) > 0)) {
+        of_other_runs_.insert(kind);
+      }
       auto sum = std::ranges::find(sums, kind, &decltype(sums)::value_type::first);
       (sum != sums.end() ? *sum : sums.emplace_back(kind, load::Sum{})).second.add(std::move(loaded.profile));
     }
     for (auto& [kind, sum] : sums) {
       const profile::Profile profile = filtered(sum.finish());
       add_rows(sets.emplace_back(empty_set(kind, profile)), profile, 0, *document_.tables);
+      sets.back().is_of_another_run = of_other_runs_.contains(kind);
     }
+    if (!own_base.is_empty()) {
+      const profile::Profile profile = filtered(own_base.finish());
+      add_rows(document_.base.emplace_back(empty_set(kind_of(profile), profile)), profile, 0,
+               *document_.tables);
+      document_.is_comparison = true;
+      document_.base_title = "the first count of each line";
+    }
+  }
+
+  void tell_of_separate_runs(const Files& files) {
+    if (!document_.run || files.profiles.empty()) {
+      return;
+    }
+    const std::string& first = trace_.empty() ? files.profiles[0].name : trace_;
+    if (std::ranges::all_of(files.profiles,
+                            [&](const Source& each) { return are_of_one_run(each.name, first); })) {
+      return;
+    }
+    std::vector<std::string> modes;
+    for (const Mode mode : document_.run->modes) {
+      modes.emplace_back(run::mode_name(mode));
+    }
+    warn(
+        "This folder holds separate runs, so their totals differ. The duration, tasks and states are from "
+        "the run that recorded " +
+        base::join(modes, " and ") + ". To see one mode alone, add --mode.");
   }
 
   void add_interval(Mode mode, std::span<const run::IntervalFile> files, std::optional<SampleSet>& set) {
@@ -216,7 +261,7 @@ class Loader {
       add_up_intervals(found);
       load_profiles(found.profiles.empty() ? found.traces : found.profiles, document_.base);
       document_.base_title = base::join(bases, ", ");
-    } else if (inputs_.sources.size() == 1) {
+    } else if (inputs_.sources.size() == 1 && !document_.is_comparison) {
       try {
         load_profiles(files.previous, document_.base);
         document_.base_title =
@@ -266,6 +311,8 @@ class Loader {
   const Inputs& inputs_;
   load::LoadOptions loading_;
   Document document_;
+  std::string trace_;                    // The one that is shown, if any.
+  std::set<std::string> of_other_runs_;  // Kinds of profile.
 };
 
 }  // namespace

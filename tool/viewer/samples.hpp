@@ -41,6 +41,7 @@ struct SampleSet {
   std::vector<std::int64_t> values;    // For each row, one for each type.
   std::vector<Doubt> doubts;           // One for each value.
   std::vector<trace::Span> intervals;  // Unix milliseconds; empty unless the folder is continuous.
+  bool is_of_another_run = false;      // Than the trace, whose samples are then no part of it.
 
   std::span<const std::int64_t> values_of(std::size_t row) const {
     return std::span(values).subspan(row * types.size(), types.size());

@@ -20,6 +20,7 @@ struct PushOptions {
   std::map<std::string, std::string> labels;  // Put on every series.
   std::set<std::string> dropped_labels;
   int max_label_values = 100;
+  bool all_trace_ids = false;  // The server is one that makes no series of them.
 
   // A secret comes from its file, which is read again for each request, or else from the text beside it.
   std::string tenant;

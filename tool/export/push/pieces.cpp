@@ -12,7 +12,6 @@ namespace {
 
 using profile::Profile;
 
-constexpr std::size_t max_samples = 16'000;
 constexpr std::size_t max_depth = 1'000;
 // Half of the 2 MB that the rate limiter lets through at once.
 constexpr std::size_t max_bytes = 1'000'000;
@@ -38,6 +37,10 @@ void shorten_strings(Profile& profile) {
 
 // The server would cut off the leaf end, where the cost is. The middle is usually a recursion.
 void limit_depth(Profile& profile, std::size_t depth) {
+  if (std::ranges::none_of(profile.samples,
+                           [&](const profile::Sample& sample) { return sample.stack.size() > depth; })) {
+    return;
+  }
   const profile::LocationId gap = profile::Builder(profile).add_frame("(truncated)");
   profile.samples.rewrite([&](std::vector<profile::LocationId>& stack, profile::LabelSetId /*labels*/) {
     if (stack.size() > depth) {
@@ -89,9 +92,13 @@ void cut(Profile profile, std::vector<Piece>& pieces) {
 
 }  // namespace
 
-std::vector<Piece> cut_into_pieces(Profile profile) {
+void limit_strings_and_depth(Profile& profile) {
   shorten_strings(profile);
   limit_depth(profile, max_depth);
+}
+
+std::vector<Piece> cut_into_pieces(Profile profile) {
+  limit_strings_and_depth(profile);
   std::vector<Piece> pieces;
   cut(profile::compact(profile), pieces);
   return pieces;

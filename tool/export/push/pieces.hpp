@@ -11,6 +11,11 @@ namespace pprofkit::exports {
 // The server takes two profiles with the same series and millisecond for copies of one.
 inline constexpr std::int64_t piece_spacing_ns = 1'000'000;
 
+inline constexpr std::size_t max_samples = 16'000;
+
+// Shortens what the server would cut at the wrong end.
+void limit_strings_and_depth(profile::Profile& profile);
+
 struct Piece {
   std::string pprof;  // Not compressed.
   std::int64_t time_nanos = 0;

@@ -18,6 +18,7 @@
 #include "export/push/spool.hpp"
 #include "export/push/upload_maker.hpp"
 #include "load/load.hpp"
+#include "load/perf_data.hpp"
 #include "load/replaced_binaries.hpp"
 #include "run/folder.hpp"
 #include "symbolize/symbolizer.hpp"
@@ -30,7 +31,7 @@ using base::counted;
 using profile::Profile;
 
 std::vector<fs::path> files_of(const std::string& input) {
-  if (!fs::is_directory(input)) {
+  if (!fs::is_directory(input) || load::is_perf_data(input)) {
     return {input};
   }
   std::vector<run::IntervalFile> files;
@@ -75,9 +76,15 @@ class Preparer {
       : options_(options), binary_(std::move(binary)), warn_(warn), maker_(push, warn) {}
 
   std::vector<Upload> prepare(const std::string& file, const std::string& input) {
-    const std::string bytes = file == "-" ? read_standard_input() : read_file(file);
+    const bool is_perf_data = file != "-" && load::is_perf_data(file);
+    std::string bytes;
+    if (!is_perf_data) {
+      bytes = file == "-" ? read_standard_input() : read_file(file);
+    }
     try {
-      Profile profile = load(bytes);
+      const load::PerfNaming naming{&symbolizer_, binary_};
+      Profile profile = named(is_perf_data ? load::read_perf_data(file, naming)
+                                           : load::parse_any_profile(std::move(bytes), {}, naming));
       if (!options_.are_differences && profile::is_cumulative(profile)) {
         take_differences(file, recording_of(file, input), profile);
       }
@@ -94,8 +101,13 @@ class Preparer {
   }
 
  private:
-  Profile load(std::string_view bytes) {
-    profile::ParsedProfile parsed = profile::parse_profile(bytes);
+  Profile named(profile::ParsedProfile parsed) {
+    if (parsed.base) {
+      throw Error(
+          "each line has two counts, so it is a differential profile, and the server stores no comparisons. "
+          "Push the two profiles that it was made from. If the first count is part of a name, convert it "
+          "with pprofkit report --folded_counts=1 --proto");
+    }
     std::ranges::for_each(parsed.warnings, warn_);
     const fs::path main_binary = load::substitute_library(parsed.profile, binary_) ? "" : binary_;
     std::ranges::for_each(symbolizer_.symbolize(parsed.profile, {.main_binary = main_binary}), warn_);

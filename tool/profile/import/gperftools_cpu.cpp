@@ -66,7 +66,7 @@ std::optional<Header> read_header(std::string_view bytes) {
 template <typename Visit>
 std::optional<std::string_view> for_each_record(WordReader words, Visit visit) {
   Addresses stack;
-  while (!words.rest().empty()) {
+  while (words.rest().find_first_not_of("\r\n") != std::string_view::npos) {
     const std::uint64_t count = words.next();
     const std::uint64_t depth = words.next();
     check_limit(depth, limits::stack_depth, "frames in one stack");
@@ -147,12 +147,28 @@ void read_java_symbols(LineReader& lines, AddressProfile& result) {
   }
 }
 
+// `pprof --raw` writes a local profile of any kind as these records, with the period 1 and no trailer. It has
+// already removed signal frames and stepped back into the calls.
+ParsedProfile parse_rewritten(const WordReader& records) {
+  AddressProfile result({{"samples", "count"}}, {}, 0);
+  for_each_record(records,
+                  [&](std::int64_t count, Addresses& stack) { result.add(stack, std::array{count}); });
+  result.warn(
+      "pprof --raw did not save the unit, so the values are shown as counts: they are samples if it was a "
+      "CPU profile, and bytes or objects if it was a heap profile");
+  LineReader no_map("");
+  return result.finish(no_map);
+}
+
 }  // namespace
 
 std::optional<ParsedProfile> parse_gperftools_cpu(std::string_view bytes, const ParseOptions& options) {
   const auto header = read_header(bytes);
   if (!header) {
     return std::nullopt;
+  }
+  if (header->period_us == 1 && !header->is_java && !for_each_record(header->records, [](auto, auto&) {})) {
+    return parse_rewritten(header->records);
   }
   const std::int64_t period = checked_multiply(static_cast<std::int64_t>(header->period_us), 1000);
   AddressProfile result({{"samples", "count"}, {"cpu", "nanoseconds"}}, {"cpu", "nanoseconds"}, period);

@@ -93,7 +93,7 @@ class HeapProfile {
                   std::to_string(expected_objects_) + " objects and no memory map; copy or record it again");
     }
     if (lacks_map) {
-      result_.warn("it has no memory map, so it may be cut short");
+      result_.warn(lacks_memory_map);
     }
     return result_.finish(lines);
   }

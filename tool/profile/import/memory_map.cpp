@@ -102,13 +102,6 @@ void append(std::vector<Mapping>& mappings, const Mapping& mapping) {
   joined.build_id = std::max(joined.build_id, mapping.build_id);
 }
 
-bool may_be_main_program(std::string_view path) {
-  const std::size_t suffix = path.rfind(".so");
-  const bool is_library = suffix != std::string_view::npos &&
-                          path.find_first_not_of("._0123456789", suffix + 3) == std::string_view::npos;
-  return !path.empty() && !path.starts_with('[') && !is_library;
-}
-
 void start_at_file_start(Mapping& mapping) {
   mapping.start -= mapping.offset;
   mapping.offset = 0;
@@ -157,6 +150,13 @@ void assign_mappings(Profile& profile) {
 }
 
 }  // namespace
+
+bool may_be_main_program(std::string_view path) {
+  const std::size_t suffix = path.rfind(".so");
+  const bool is_library = suffix != std::string_view::npos &&
+                          path.find_first_not_of("._0123456789", suffix + 3) == std::string_view::npos;
+  return !path.empty() && !path.starts_with('[') && !is_library;
+}
 
 void read_memory_map(LineReader& lines, ParsedProfile& parsed) {
   Profile& profile = parsed.profile;

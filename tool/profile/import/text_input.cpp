@@ -55,12 +55,14 @@ std::optional<std::string_view> LineReader::next() {
     check_limit(length, limits::record_bytes, "bytes in one line");
     line_ = rest_.substr(0, length);
     rest_.remove_prefix(length);
+    lacks_line_end_ = rest_.empty();
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
     ++number_;
     // Files that were joined with cat have one on a later line too.
     while (line_.starts_with(byte_order_mark)) {
       line_.remove_prefix(byte_order_mark.size());
     }
+    starts_with_tab_ = line_.starts_with('\t');
     line_ = trim_spaces(line_);
     if (!line_.empty()) {
       return line_;

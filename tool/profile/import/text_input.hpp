@@ -20,6 +20,12 @@ class LineReader {
   // Also passes over lines that start with '#'.
   std::optional<std::string_view> next_record();
 
+  // These two are of the current line.
+  bool starts_with_tab() const { return starts_with_tab_; }
+  bool lacks_line_end() const { return lacks_line_end_; }
+  // What follows it.
+  std::string_view rest() const { return rest_; }
+
   // Throws an Error that quotes the current line.
   [[noreturn]] void fail(std::string_view expected) const;
 
@@ -27,6 +33,8 @@ class LineReader {
   std::string_view rest_;
   std::string_view line_;
   std::size_t number_ = 0;
+  bool starts_with_tab_ = false;
+  bool lacks_line_end_ = false;
 };
 
 // Takes tokens from the front of a line, passing over spaces. A call that fails takes nothing.

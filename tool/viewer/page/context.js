@@ -33,7 +33,8 @@ function usualGroup(model, { view }, metric) {
 
 /** @type {(model: Model, state: State) => BareContext} */
 export function makeContext(model, state) {
-  const metric = model.metric(state.type);
+  const metric =
+    state.range && state.view !== "compare" ? model.metricInRange(state.type) : model.metric(state.type);
   const { labels, focus, ignore, own, range, thread, task } = state;
   const key = JSON.stringify([metric?.id, labels, focus, ignore, own, range, thread, task]);
   if (metric && last?.key !== key) {

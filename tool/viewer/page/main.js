@@ -49,6 +49,9 @@ function firstView({ data, hasHistory }) {
   if (hasHistory) {
     return "history";
   }
+  if (data.isComparison) {
+    return "compare";
+  }
   return data.profiles.length > 0 ? "flame" : "timeline";
 }
 

@@ -39,7 +39,7 @@ export const otherFilters = ({ labels, focus, ignore }, followed) => [
  */
 export function whyUncountable(model, lanes) {
   if (model.hasHistory) {
-    return "these figures are kept for the last run, not for each interval";
+    return "these figures are kept for whole recordings, not for each interval";
   }
   if (lanes.length === 0) {
     return model.data.timeline

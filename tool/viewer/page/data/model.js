@@ -20,14 +20,16 @@ function listMetrics({ profiles, base, traceSamples }) {
   for (const profile of traceSamples ? [...profiles, traceSamples] : profiles) {
     const baseProfile = base.find(({ name }) => name === profile.name);
     profile.types.forEach((type, column) => {
-      if (profile !== traceSamples || !metrics.some((metric) => metric.type === type.type)) {
+      const namesakes = profile === traceSamples ? metrics.filter((other) => other.type === type.type) : [];
+      if (namesakes.every((other) => other.profile.isOfAnotherRun)) {
         metrics.push({
           ...type,
+          title: namesakes.length > 0 ? `${type.title} in the traced run` : type.title,
           id: `${profile.name}.${type.type}`,
           profile,
           column,
           base: findSource(baseProfile, type),
-          timed: findSource(traceSamples, type),
+          timed: profile.isOfAnotherRun ? undefined : findSource(traceSamples, type),
         });
       }
     });
@@ -106,6 +108,17 @@ export class Model {
       this.metrics.find((metric) => metric.id === id) ??
       this.metrics.find((metric) => metric.column === metric.profile.defaultColumn)
     );
+  }
+
+  /**
+   * A range is a part of the traced run, so that run's samples stand in for those of another.
+   * @param {string} id
+   */
+  metricInRange(id) {
+    const chosen = this.metric(id);
+    return chosen?.timed
+      ? chosen
+      : (this.metrics.find(({ type, timed }) => timed && type === chosen?.type) ?? chosen);
   }
 
   /** The stacks without library frames. One that has nothing else stays whole. */

@@ -34,6 +34,7 @@
  * @property {number} defaultColumn
  * @property {Rows} rows
  * @property {[begin: number, end: number][]} intervals Unix milliseconds.
+ * @property {boolean} isOfAnotherRun Than the trace, whose samples are then no part of it.
  */
 
 /**
@@ -119,6 +120,7 @@
  * @property {Profile[]} profiles
  * @property {Profile[]} base
  * @property {string} baseTitle
+ * @property {boolean} isComparison The base came in the same file.
  * @property {Profile | null} traceSamples
  * @property {Timeline | null} timeline
  * @property {Run | null} run
