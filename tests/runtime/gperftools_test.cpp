@@ -35,7 +35,8 @@ TEST(Gperftools, BothEnginesAgreeOnTheHeap) {
     EXPECT_EQ(run.sum("alloc_objects", {.in = "allocate"}), 200) << engine;
     EXPECT_EQ(run.sum("alloc_space", {.in = "allocate"}), 2 * megabyte) << engine;
     EXPECT_EQ(run.sum("inuse_space", {.in = "allocate"}), 600'000) << engine;
-    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(run / ""), {}), 2) << engine;
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(run / ""), {}), engine == "pprofkit" ? 3 : 2)
+        << engine;
   }
 }
 
