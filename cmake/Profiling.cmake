@@ -15,6 +15,8 @@ the first:
   Also runs it, prints a summary and fills ``<build>/pprof/<name>/<mode>/``.
 ``pprof-viz-<mode>``
   Also shows the result.
+``pprof-open-<mode>``
+  Shows the last result again, without building or running the program.
 ``pprof-baseline-<mode>``, ``pprof-diff-<mode>``
   Save runs to compare with; compare with them, or else with the run before.
 ``pprof-compare-<mode>``

@@ -2,6 +2,8 @@
 
 #include <pprofkit/profile/pattern.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "symbolize/names.hpp"
@@ -35,6 +37,17 @@ bool is_standard_go(const Code& code) {
          (is_go && (packages.is_found_in(code.function) || assembly.is_found_in(code.file)));
 }
 
+std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// The part of a path from after the marker up to the end mark, or "".
+std::string_view part_after(std::string_view path, std::string_view marker, char end) {
+  const std::size_t at = path.rfind(marker);
+  const std::string_view rest = at == std::string_view::npos ? "" : path.substr(at + marker.size());
+  return rest.substr(0, rest.find(end));
+}
+
 }  // namespace
 
 bool is_allocator_module(std::string_view module) {
@@ -52,6 +65,32 @@ bool is_standard(const Code& code) {
   const bool is_glibc = code.module.empty() && (code.file.starts_with("./") || code.file.starts_with("../"));
   return is_glibc || is_standard_module(code.module) || headers.is_found_in(code.file) ||
          is_standard_go(code) || names.is_found_in(symbolize::readable_name(code.function));
+}
+
+std::string library_name(const Code& code) {
+  const std::string_view module = code.module.starts_with('/') || code.module == "[vdso]" ||
+                                          code.module.find(".so") != std::string_view::npos
+                                      ? file_name_of(code.module)
+                                      : "";
+  if (code.function == fmt::format("[{}]", module) || code.function == module) {
+    return "";
+  }
+  if (is_standard_module(code.module)) {
+    return std::string(module);
+  }
+  // What comes from a header or a static library is in a module that says nothing of whose it is.
+  if (is_standard_go(code)) {
+    return "Go library";
+  }
+  if (code.file.find("/include/c++/") != std::string_view::npos || code.function.starts_with("std::")) {
+    return "C++ library";
+  }
+  const std::string_view folder = part_after(code.file, "/include/", '/');
+  if (!folder.empty()) {
+    return std::string(folder.ends_with("-linux-gnu") ? file_name_of(code.file) : folder);
+  }
+  const std::string_view go_module = part_after(code.file, "/pkg/mod/", '@');
+  return std::string(!go_module.empty() ? go_module : module.empty() ? file_name_of(code.file) : module);
 }
 
 void charge_standard_library_to_callers(Profile& profile) {

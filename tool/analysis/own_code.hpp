@@ -26,8 +26,12 @@ bool is_allocator_module(std::string_view module);
 // runtime.
 bool is_standard(const Code& code);
 
-// Removes those frames, so that their cost falls to the code that called them. A stack that has no other
-// frames keeps its leaf, so no cost is lost.
+// What to show beside a function that is not the user's: "libm.so.6", "C++ library", "boost". Empty if that
+// is not known, or the function's name says it.
+std::string library_name(const Code& code);
+
+// Removes the standard frames, so that their cost falls to the code that called them. A stack that has no
+// other frames keeps its leaf, so no cost is lost.
 void charge_standard_library_to_callers(profile::Profile& profile);
 
 // The user's own code is what is not standard, and has its source under the project's roots. Where the roots
@@ -43,6 +47,10 @@ class OwnCode {
 
   Place place_of(const Code& code) const;
   bool contains(const Code& code) const { return place_of(code) >= Place::unknown; }
+  // Roots that hold none of a profile's sources cannot tell them apart: it was built in another folder.
+  static bool is_own(Place place, bool has_source_under_roots) {
+    return place >= (has_source_under_roots ? Place::unknown : Place::outside_roots);
+  }
 
  private:
   std::vector<std::string> roots_;  // Each ends in a slash.

@@ -17,13 +17,14 @@ struct WorkloadArguments {
 
 int run_workload(WorkloadArguments& arguments) {
   const std::map<std::string, int (*)(const workload::Request&)> actions = {
-      {"run", workload::run_action},     {"view", workload::view_action},
-      {"diff", workload::diff_action},   {"baseline", workload::baseline_action},
-      {"check", workload::check_action}, {"choose", workload::choose_action}};
+      {"run", workload::run_action},           {"view", workload::view_action},
+      {"open", workload::open_action},         {"diff", workload::diff_action},
+      {"baseline", workload::baseline_action}, {"check", workload::check_action},
+      {"choose", workload::choose_action}};
   const auto action = actions.find(arguments.operands.front());
   if (action == actions.end()) {
     throw UsageError("'" + arguments.operands.front() +
-                     "' is not run, view, diff, baseline, check or choose");
+                     "' is not run, view, open, diff, baseline, check or choose");
   }
   if (arguments.plan.empty() || arguments.request.runs < 1) {
     throw UsageError("a --plan and at least one run are needed");
@@ -63,7 +64,7 @@ Command workload_command() {
             .value_name = "DIR",
             .help = "What a check compares with, in place of the workload's baseline.",
             .target = &arguments->request.bases}},
-      .operands = {.usage = "run|view|diff|baseline|check|choose [-- CHECK_OPTION...]",
+      .operands = {.usage = "run|view|open|diff|baseline|check|choose [-- CHECK_OPTION...]",
                    .target = &arguments->operands,
                    .at_least = 1},
       .examples = {{"What pprof-mem runs",

@@ -12,6 +12,7 @@
 
 #include "analysis/frames.hpp"
 #include "analysis/source.hpp"
+#include "analysis/source_versions.hpp"
 #include "base/format.hpp"
 #include "base/json_text.hpp"
 #include "base/terminal.hpp"
@@ -59,6 +60,7 @@ struct Listing : ListedCost {
   // From the function's start to a little past its last line with a cost. Without the file, only the lines
   // that have one. Line 0 holds the cost that has no line.
   std::vector<SourceLine> lines;
+  std::string warning;  // If the file may have changed.
 };
 
 struct Routine {
@@ -108,9 +110,11 @@ Routines count_routines(const View& view) {
 struct SourceFile {
   std::optional<fs::path> path;
   std::vector<std::string> lines;
+  std::string warning;
 };
 
-SourceFile read_source_file(const std::string& file, const SourcePaths& paths) {
+SourceFile read_source_file(const std::string& file, const SourcePaths& paths,
+                            const SourceVersions& versions) {
   SourceFile source{find_source(file, paths)};
   if (!source.path) {
     return source;
@@ -121,6 +125,7 @@ SourceFile read_source_file(const std::string& file, const SourcePaths& paths) {
   } catch (const Error&) {
     return {};
   }
+  source.warning = versions.warning_for(file, {*source.path, text});
   source.lines = base::split(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), '\n');
   if (text.ends_with('\n')) {
     source.lines.pop_back();
@@ -160,15 +165,17 @@ std::string printable_source(std::string_view line) {
 // The functions that match the pattern, costliest first.
 std::vector<Listing> annotate_source(const View& view) {
   std::map<std::string, SourceFile> sources;
+  SourceVersions versions;
+  versions.add(view.profile);
   std::vector<Listing> listings;
   for (auto& [key, routine] : count_routines(view)) {
     const auto& [function, file] = key;
     const auto [source, is_new] = sources.try_emplace(file);
     if (is_new) {
-      source->second = read_source_file(file, view.options.sources);
+      source->second = read_source_file(file, view.options.sources, versions);
     }
-    listings.push_back(
-        {routine.cost, function, file, source->second.path, lines_of(routine, source->second)});
+    listings.push_back({routine.cost, function, file, source->second.path, lines_of(routine, source->second),
+                        source->second.warning});
   }
   std::ranges::sort(listings, {}, [](const Listing& listing) {
     return std::tuple(-std::abs(listing.cum), std::string_view(listing.function),
@@ -207,6 +214,9 @@ void write_list(const View& view, std::ostream& out) {
     if (!listing.found) {
       out << " The file cannot be found or read: give its folder with --source_path\n";
     }
+    if (!listing.warning.empty()) {
+      out << ' ' << base::styled(out, base::Style::yellow, listing.warning) << '\n';
+    }
     for (const SourceLine& line : listing.lines) {
       const std::string row = fmt::format("{:>10} {:>10} {:6}:{}", cell(line.flat), cell(line.cum),
                                           line.number, printable_source(line.text));
@@ -225,10 +235,11 @@ void write_list_json(const View& view, std::ostream& out) {
   base::Separator between_functions;
   for (const Listing& listing : listings) {
     out << between_functions()
-        << fmt::format(R"({{"name":{},"file":{},"has_source":{},{},"lines":[)",
+        << fmt::format(R"({{"name":{},"file":{},"has_source":{},{}{},"lines":[)",
                        base::json_string(listing.function),
                        base::json_string(listing.found ? listing.found->string() : listing.file),
-                       listing.found.has_value(), cost_members(view, listing));
+                       listing.found.has_value(), listing.warning.empty() ? "" : R"("source_changed":true,)",
+                       cost_members(view, listing));
     base::Separator between_lines;
     for (const SourceLine& line : listing.lines) {
       out << between_lines()

@@ -13,6 +13,8 @@
 
 #include "analysis/frame_costs.hpp"
 #include "analysis/graph.hpp"
+#include "analysis/hot_spot.hpp"
+#include "analysis/type_name.hpp"
 #include "base/format.hpp"
 #include "base/shortened.hpp"
 #include "base/table.hpp"
@@ -34,8 +36,28 @@ std::vector<Node> ranked_functions(const View& view) {
   return build_graph(view, Frames(view.profile, view.options), {.edges = Edges::none}).nodes;
 }
 
+std::string share_with_margin(const View& view, const Estimate& figure) {
+  const double error = figure.value == 0 ? 0 : view.error(figure);
+  const auto [share, margin] = round_share(figure.value, error, static_cast<double>(view.total));
+  return margin.empty() ? share : share + " +/- " + margin.substr(0, margin.size() - 1);
+}
+
+void print_hot_spot(const View& view, const HotSpot& spot, std::ostream& out) {
+  const auto name = [](const std::string& text) { return printable(base::shortened(text, name_bytes)); };
+  const std::string place =
+      spot.line == 0 ? "" : fmt::format(" at {}:{}", name(fs::path(spot.file).filename()), spot.line);
+  out << base::styled(out, base::Style::bold, "Costliest in your code: " + name(spot.function) + place)
+      << fmt::format(", with {} of {}\n", share_with_margin(view, spot.cost), name(type_name(view.type())));
+  if (spot.callee_cost != 0) {
+    out << fmt::format("  {:.0f}% of that is its call {}{}\n", 100 * spot.callee_cost / spot.cost.value,
+                       spot.callee.empty() ? "into a library" : "to " + name(spot.callee),
+                       spot.library.empty() ? "" : " (" + name(spot.library) + ")");
+  }
+  out << '\n';
+}
+
 void print_functions(const std::string& title, const View& view, std::span<const Node> nodes,
-                     std::size_t rows, std::ostream& out) {
+                     std::size_t rows, const Ownership& ownership, std::ostream& out) {
   const std::vector<FrameCost> costs = frame_costs(view, Frames(view.profile, view.options));
   const bool is_sampled = view.sampling().is_sampled();
   std::vector<base::Column> columns{{"flat"}, {"flat%"}, {"cum"}, {"cum%"}};
@@ -52,9 +74,8 @@ void print_functions(const std::string& title, const View& view, std::span<const
     std::vector<std::string> cells;
     for (const Estimate& figure : {flat, cum}) {
       const double error = figure.value == 0 ? 0 : view.error(figure);
-      const auto [share, margin] = round_share(figure.value, error, static_cast<double>(view.total));
       cells.push_back(round_to_error(figure.value, error, view.type().unit).value);
-      cells.push_back(margin.empty() ? share : share + " +/- " + margin.substr(0, margin.size() - 1));
+      cells.push_back(share_with_margin(view, figure));
     }
     if (is_sampled) {
       cells.push_back(base::format_count(std::llround(flat.samples)));
@@ -62,7 +83,8 @@ void print_functions(const std::string& title, const View& view, std::span<const
     if (view.whole.kernel != 0) {
       cells.push_back(flat.kernel == 0 ? "" : fmt::format("{:.0f}%", 100 * flat.kernel / flat.value));
     }
-    cells.push_back(base::shortened(node.name, name_bytes));
+    const std::string library = ownership.library_of(node.name);
+    cells.push_back(base::shortened(node.name, name_bytes) + (library.empty() ? "" : "  (" + library + ")"));
     table.add_row(std::move(cells));
   }
   out << base::styled(out, base::Style::bold, title) << '\n';
@@ -81,23 +103,28 @@ std::int64_t flat_missing_from(const std::vector<Node>& nodes, const std::vector
   return flat;
 }
 
-void print_top_functions(const fs::path& file, std::ostream& out) {
+void print_top_functions(const fs::path& file, const OwnCode& own_code, std::ostream& out) {
   const profile::Profile profile = profile::read_pprof(file);
   const View view = make_view(profile, {});
   const std::vector<Node> all = ranked_functions(view);
   if (all.empty()) {
     return;
   }
+  const Ownership ownership(view, own_code);
+  if (const std::optional<HotSpot> spot = ownership.hot_spot()) {
+    print_hot_spot(view, *spot, out);
+  }
   const Rounded total = round_to_error(static_cast<double>(view.total), view.total_error(), view.type().unit);
-  print_functions(fmt::format("Top functions by {}, of {}{}", printable(view.type().type), total.value,
+  print_functions(fmt::format("Top functions by {}, of {}{}", printable(type_name(view.type())), total.value,
                               view.sampling().is_sampled() ? " (+/- is a 95% interval)" : ""),
-                  view, all, summary_rows, out);
+                  view, all, summary_rows, ownership, out);
 
   // A table full of the standard library does not tell its reader which of their own functions to change.
   const View own_view = make_view(profile, {.hide_stdlib = true});
   const std::vector<Node> own = ranked_functions(own_view);
   if (!own.empty() && flat_missing_from(all, own) > view.total / 2) {
-    print_functions("With the standard library charged to its callers", own_view, own, own_rows, out);
+    print_functions("With the standard library charged to its callers", own_view, own, own_rows, ownership,
+                    out);
   }
 }
 
@@ -139,7 +166,8 @@ void print_run_summary(const fs::path& path, std::ostream& out) {
     }
     files.push_back(folder.data_file(each.mode));
     if (each.is_profile()) {
-      unless_unreadable(out, [&] { print_top_functions(files.back(), out); });
+      unless_unreadable(out,
+                        [&] { print_top_functions(files.back(), run ? OwnCode(*run) : OwnCode(), out); });
     }
   }
   if (run) {

@@ -5,6 +5,7 @@ add_library(pprofkit_run STATIC
   continuous.cpp
   facts.cpp
   folder.cpp
+  history.cpp
   modes.cpp)
 target_link_libraries(pprofkit_run PUBLIC pprofkit_base)
 target_link_libraries(pprofkit_run PRIVATE nlohmann_json::nlohmann_json)

@@ -12,6 +12,7 @@
 
 #include "base/format.hpp"
 #include "base/paths.hpp"
+#include "run/history.hpp"
 
 namespace pprofkit::run {
 namespace {
@@ -161,8 +162,8 @@ void RunFolder::remove_leftovers() const {
 void RunFolder::replace_with(const RunFolder& staging, Mode mode) const {
   make_folder(path_);
   if (holds_run()) {
+    archive_previous_run(*this);
     make_folder(previous().path());
-    fs::remove(previous().run_file());
     if (holds(mode)) {
       fs::remove(previous().page_file());
     }

@@ -10,6 +10,30 @@
 namespace pprofkit::viewer {
 namespace {
 
+// As page/data/reshape.js does it. Both stacks have the leaf first.
+std::vector<FrameId> reshaped(const Tables& tables, std::span<const FrameId> stack,
+                              const GraphRequest& request) {
+  const auto name_of = [&](FrameId frame) { return tables.frame(frame).name; };
+  const auto without = [](std::vector<FrameId> frames, const auto& is_left_out) {
+    if (!std::ranges::all_of(frames, is_left_out)) {
+      std::erase_if(frames, is_left_out);
+    }
+    return frames;
+  };
+  std::vector<FrameId> frames(stack.begin(), stack.end());
+  frames = without(std::move(frames),
+                   [&](FrameId frame) { return std::ranges::count(request.merged, name_of(frame)) > 0; });
+  if (request.only_own_code) {
+    frames = without(std::move(frames), [&](FrameId frame) { return !tables.is_own(name_of(frame)); });
+  }
+  for (const StringId name : request.collapsed) {
+    if (const auto innermost = std::ranges::find(frames, name, name_of); innermost != frames.end()) {
+      frames.erase(innermost + 1, std::ranges::find(frames.rbegin(), frames.rend(), name, name_of).base());
+    }
+  }
+  return frames;
+}
+
 void embed_graphs_of(SampleSet& set, const Tables& tables) {
   for (std::size_t column = 0; column < set.types.size(); ++column) {
     SampleType& type = set.types[column];
@@ -43,15 +67,9 @@ std::string draw_call_graph(const Tables& tables, const GraphRequest& request) {
   }
   profile::Profile profile = tables.empty_profile();
   profile.sample_types = {request.type};
-  const auto is_own = [&](FrameId frame) { return tables.is_own(tables.frame(frame).name); };
-  std::vector<FrameId> own;
   for (std::size_t i = 0; i < request.stacks.size(); ++i) {
-    const std::span<const FrameId> stack = tables.stack(request.stacks[i]);
-    own.clear();
-    if (request.only_own_code) {
-      std::ranges::copy_if(stack, std::back_inserter(own), is_own);
-    }
-    profile.samples.push_back({own.empty() ? stack : own, std::span(request.weights).subspan(i, 1)});
+    profile.samples.push_back({reshaped(tables, tables.stack(request.stacks[i]), request),
+                               std::span(request.weights).subspan(i, 1)});
   }
   profile::validate(profile);
   return report::draw_graph(analysis::make_view(std::move(profile), {.node_count = 60, .unit = "auto"}),

@@ -14,6 +14,9 @@ struct GraphRequest {
   std::vector<StackId> stacks;
   std::vector<std::int64_t> weights;
   bool only_own_code = false;
+  // Names of functions, as in page/data/reshape.js.
+  std::vector<StringId> merged;
+  std::vector<StringId> collapsed;
 };
 
 // As SVG. Throws Error if Graphviz is missing, or the request does not fit the tables.

@@ -7,12 +7,18 @@
 #include <string>
 #include <vector>
 
+#include "analysis/source_versions.hpp"
 #include "run/run.hpp"
 #include "viewer/samples.hpp"
 #include "viewer/tables.hpp"
 #include "viewer/timeline.hpp"
 
 namespace pprofkit::viewer {
+
+struct SourceFile {
+  std::string text;
+  std::string warning;  // If it may have changed since the run.
+};
 
 // Everything that one page shows. Filtering and adding up happen in the page, so that a saved report can do
 // all that a served one can.
@@ -21,14 +27,15 @@ struct Document {
   std::vector<std::string> warnings;
   std::unique_ptr<Tables> tables = std::make_unique<Tables>();
   std::vector<SampleSet> profiles;
-  std::vector<SampleSet> base;
-  std::string base_title;
+  std::vector<SampleSet> base;              // Of each name, the usual one comes first, and then older runs.
+  std::vector<std::string> unloaded_bases;  // The files of yet older runs.
   std::optional<Timeline> timeline;
   std::optional<run::Run> run;
   std::vector<std::filesystem::path> source_roots;
+  analysis::SourceVersions source_versions;
 
   // Only in a saved report, which has no server to ask.
-  std::map<StringId, std::string> sources;
+  std::map<StringId, SourceFile> sources;
   std::string graph_error;
 
   // How much shrink.hpp has left; 0 if it merged none.

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/estimate.hpp"
+#include "analysis/type_name.hpp"
 #include "viewer/shrink.hpp"
 
 namespace pprofkit::viewer {
@@ -60,7 +61,8 @@ class Encoder {
     Json types = Json::array();
     for (const SampleType& type : set.types) {
       const std::size_t index = types.size();
-      const run::SampleType described = run::describe_sample_type(type.type.type);
+      const std::string name = analysis::type_name(type.type);
+      const run::SampleType described = run::describe_sample_type(name);
       rows["values"].push_back(
           column(set.rows.size(), wide, [&](std::size_t row) { return set.values_of(row)[index]; }));
       add_doubts(rows, set, index);
@@ -77,6 +79,12 @@ class Encoder {
       intervals.push_back(Json::array({interval.begin, interval.end}));
     }
     return {{"name", set.name},
+            {"origin",
+             {{"title", set.origin.title},
+              {"command", set.origin.command},
+              {"start", set.origin.start_unix_ns / 1'000'000},
+              {"runs", set.origin.runs},
+              {"buildIds", set.origin.build_ids}}},
             {"types", types},
             {"defaultColumn", set.default_column},
             {"rows", rows},
@@ -138,6 +146,9 @@ class Encoder {
         set.push_back(use(label.text));
       }
     }
+    data["libraries"] = column(used_strings_.size(), narrow, [&](std::size_t id) {
+      return use(used_strings_[id] ? tables_.library_of(id) : profile::empty_string);
+    });
     Json& strings = data["strings"];
     std::vector<StringId> own;
     for (StringId id = 0; id < used_strings_.size(); ++id) {
@@ -281,14 +292,14 @@ std::string encode(const Document& document, std::optional<std::uint64_t> genera
   data["warnings"] = warnings;
   data["profiles"] = encoder.sets(document.profiles);
   data["base"] = encoder.sets(document.base);
-  data["baseTitle"] = document.base_title;
+  data["unloadedBases"] = document.unloaded_bases;
   data["timeline"] = timeline ? encoder.timeline(*timeline) : Json();
   data["traceSamples"] = timeline && timeline->samples ? encoder.set(*timeline->samples, true) : Json();
   data["run"] = document.run ? Json::parse(run::to_json(*document.run)) : Json();
   data["graphError"] = document.graph_error;
   data["sources"] = Json::object();
-  for (const auto& [file, text] : document.sources) {
-    data["sources"][std::to_string(file)] = text;
+  for (const auto& [file, source] : document.sources) {
+    data["sources"][std::to_string(file)] = {{"text", source.text}, {"warning", source.warning}};
   }
   encoder.add_tables(data);
   return data.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n' + encoder.columns();
@@ -303,6 +314,8 @@ std::optional<GraphRequest> decode_graph_request(const std::string& body) {
     json.at("stacks").get_to(request.stacks);
     json.at("weights").get_to(request.weights);
     json.at("own").get_to(request.only_own_code);
+    request.merged = json.value("merged", request.merged);
+    request.collapsed = json.value("collapsed", request.collapsed);
     return request;
   } catch (const Json::exception&) {
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/paths.hpp"
+#include "run/history.hpp"
 #include "trace/reader.hpp"
 
 namespace pprofkit::viewer {
@@ -27,8 +28,11 @@ Files find_files(const std::vector<std::string>& sources, std::optional<run::Mod
         files.traces.push_back({data.files[0].path});
       } else {
         files.profiles.push_back({data.files[0].path});
-        if (data.folder.previous().holds(data.mode)) {
-          files.previous.push_back({data.folder.previous().data_file(data.mode)});
+        const std::vector<run::RunFolder> earlier = run::earlier_runs(data.folder);
+        for (const run::RunFolder& run : earlier) {
+          if (run.holds(data.mode)) {
+            (&run == earlier.data() ? files.previous : files.older).push_back({run.data_file(data.mode)});
+          }
         }
       }
     }

@@ -18,6 +18,7 @@ struct Files {
   std::vector<Source> profiles;
   std::vector<Source> traces;
   std::vector<Source> previous;  // The profiles of the run before, for those that have one.
+  std::vector<Source> older;     // Those of the runs before that, the newest of each mode first.
   std::vector<run::ModeData> continuous;
 };
 

@@ -10,6 +10,7 @@
 
 #include "analysis/view.hpp"
 #include "base/format.hpp"
+#include "base/modified.hpp"
 #include "load/sums.hpp"
 #include "viewer/files.hpp"
 
@@ -21,6 +22,9 @@ using run::Mode;
 
 // More bars than this would be too narrow to select.
 constexpr std::size_t most_intervals = 240;
+
+// Older runs are offered as bases until they have this many rows, since each slows the page's first paint.
+constexpr std::size_t most_older_rows = 50'000;
 
 constexpr std::int64_t nanoseconds_per_ms = 1'000'000;
 
@@ -42,6 +46,31 @@ void convert_to_base_units(profile::Profile& profile) {
   if (std::ranges::count(factors, 1) != std::ssize(factors)) {
     profile::scale(profile, factors);
   }
+}
+
+Origin origin_of(const std::vector<Source>& sources, const profile::Profile& profile) {
+  Origin origin{.start_unix_ns = profile.time_nanos};
+  for (const Source& source : sources) {
+    origin.title += (origin.title.empty() ? "" : ", ") + source.name;
+  }
+  for (const profile::Mapping& mapping : profile.mappings) {
+    if (mapping.build_id != profile::empty_string) {
+      origin.build_ids[fs::path(profile.strings[mapping.file]).filename()] =
+          profile.strings[mapping.build_id];
+    }
+  }
+  if (const auto file =
+          sources.size() == 1 ? run::find_run_file(sources[0].name, sources[0].mode) : std::nullopt) {
+    try {
+      const run::Run run = run::read_run(*file);
+      origin.command = base::shell_join(run.command);
+      origin.runs = std::max<std::size_t>(run.runs.size(), 1);
+    } catch (const Error&) {
+      // Loading the profile has warned of it.
+      return origin;
+    }
+  }
+  return origin;
 }
 
 class Loader {
@@ -100,6 +129,7 @@ class Loader {
       document_.run = run::read_run(*file);
       document_.title = base::shell_join(document_.run->command);
       document_.warnings = document_.run->warnings;
+      document_.source_versions.add_recording_time(document_.run->start_unix_ns);
       document_.tables->set_own_code(analysis::OwnCode(*document_.run));
     } catch (const Error& error) {
       warn(error.what());
@@ -108,6 +138,7 @@ class Loader {
 
   void load_profiles(const std::vector<Source>& sources, std::vector<SampleSet>& sets) {
     std::vector<std::pair<std::string, load::Sum>> sums;
+    std::map<std::string, std::vector<Source>> sources_by_kind;
     for (const Source& source : sources) {
       load::LoadOptions loading = loading_;
       loading.mode = source.mode;
@@ -116,12 +147,18 @@ class Loader {
         warn(warning);
       }
       const std::string kind = kind_of(loaded.profile);
+      sources_by_kind[kind].push_back(source);
+      if (&sets == &document_.profiles) {
+        document_.source_versions.add(loaded.profile);
+        document_.source_versions.add_recording_time(base::modified_unix_ns(source.name).value_or(0));
+      }
       auto sum = std::ranges::find(sums, kind, &decltype(sums)::value_type::first);
       (sum != sums.end() ? *sum : sums.emplace_back(kind, load::Sum{})).second.add(std::move(loaded.profile));
     }
     for (auto& [kind, sum] : sums) {
       const profile::Profile profile = filtered(sum.finish());
       add_rows(sets.emplace_back(empty_set(kind, profile)), profile, 0, *document_.tables);
+      sets.back().origin = origin_of(sources_by_kind[kind], profile);
     }
   }
 
@@ -153,6 +190,8 @@ class Loader {
     const profile::Profile profile = filtered(sum.finish());
     if (!set) {
       set = empty_set(std::string(run::mode_name(mode)), profile);
+      set->origin = {.title = inputs_.sources[0], .start_unix_ns = profile.time_nanos};
+      document_.source_versions.add(profile);
     }
     try {
       const std::size_t first = set->rows.size();
@@ -215,15 +254,32 @@ class Loader {
       Files found = find_files(bases, loading_.mode, {});
       add_up_intervals(found);
       load_profiles(found.profiles.empty() ? found.traces : found.profiles, document_.base);
-      document_.base_title = base::join(bases, ", ");
     } else if (inputs_.sources.size() == 1) {
-      try {
-        load_profiles(files.previous, document_.base);
-        document_.base_title =
-            document_.run && document_.run->comparison ? "the old version" : "the previous run";
-      } catch (const Error& error) {
-        warn(fmt::format("The previous run cannot be compared: {}", error.what()));
+      const bool is_paired = document_.run && document_.run->comparison;
+      for (const Source& source : files.previous) {
+        load_earlier_run(source, is_paired ? "the old version" : "the previous run");
       }
+      std::size_t rows = 0;
+      for (const Source& source : files.older) {
+        if (rows < most_older_rows) {
+          rows +=
+              load_earlier_run(source, "history/" + fs::path(source.name).parent_path().filename().string());
+        } else {
+          document_.unloaded_bases.push_back(source.name);
+        }
+      }
+    }
+  }
+
+  // Returns its number of rows.
+  std::size_t load_earlier_run(const Source& source, const std::string& title) {
+    try {
+      load_profiles({source}, document_.base);
+      document_.base.back().origin.title = title;
+      return document_.base.back().rows.size();
+    } catch (const Error& error) {
+      warn(fmt::format("An earlier run cannot be compared: {}", error.what()));
+      return 0;
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,9 +33,19 @@ struct Doubt {
   double samples = 0;
 };
 
+// What tells one run from another in a comparison.
+struct Origin {
+  std::string title;  // Its files, or its place among a folder's earlier runs.
+  std::string command;
+  std::int64_t start_unix_ns = 0;
+  std::size_t runs = 1;                          // How many were added up.
+  std::map<std::string, std::string> build_ids;  // By the module's file name.
+};
+
 // A profile, as rows that refer to the page's tables.
 struct SampleSet {
   std::string name;
+  Origin origin;
   std::vector<SampleType> types;
   std::size_t default_column = 0;
   std::vector<Row> rows;

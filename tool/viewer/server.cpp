@@ -92,8 +92,15 @@ class Routes {
     const std::string number = request.parameters.get("file");
     StringId file = 0;
     std::from_chars(number.data(), number.data() + number.size(), file);
-    std::optional<std::string> text = read_source(document, file);
-    return {.status = text ? 200 : 204, .body = std::move(text).value_or("")};
+    std::optional<SourceFile> found = read_source(document, file);
+    if (!found) {
+      return {.status = 204};
+    }
+    net::HttpResponse response{.body = std::move(found->text)};
+    if (!found->warning.empty()) {
+      response.headers = {{"Source-Warning", found->warning}};
+    }
+    return response;
   }
 
   // A missing Graphviz is an answer rather than a failure, which the browser would log as an error.
@@ -172,7 +179,8 @@ void serve_viewer(const Inputs& inputs, const ViewerOptions& options) {
                 : net::HttpResponse{
                       .status = 403,
                       .body = "The Host header names another site. Use this server's address.\n"};
-        response.headers = {{"Cache-Control", "no-store"}, {"Cross-Origin-Resource-Policy", "same-origin"}};
+        response.headers.insert(response.headers.end(), {{"Cache-Control", "no-store"},
+                                                         {"Cross-Origin-Resource-Policy", "same-origin"}});
         return response;
       });
   routes.reload_if_changed();

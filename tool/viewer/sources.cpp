@@ -3,45 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include <pprofkit/profile/error.hpp>
-#include <pprofkit/profile/file.hpp>
-
-#include "analysis/source.hpp"
-
 namespace pprofkit::viewer {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Room for an amalgamation such as SQLite's.
-constexpr std::size_t largest_source = 16 << 20;
-
-bool is_under(const fs::path& file, const fs::path& root) {
-  std::error_code ignored;
-  const fs::path folder = fs::canonical(root, ignored);
-  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
-}
-
-std::optional<std::string> read_under_roots(const Document& document, StringId file) {
-  const auto found =
-      analysis::find_source(document.tables->strings()[file], {.search = document.source_roots});
-  std::error_code ignored;
-  const fs::path path = found ? fs::canonical(*found, ignored) : fs::path();
-  if (std::ranges::none_of(document.source_roots,
-                           [&](const fs::path& root) { return is_under(path, root); })) {
+std::optional<SourceFile> read_under_roots(const Document& document, StringId file) {
+  const std::string& name = document.tables->strings()[file];
+  const std::optional<analysis::SourceText> source = analysis::read_under_roots(name, document.source_roots);
+  if (!source) {
     return std::nullopt;
   }
-  try {
-    std::string text = read_file(path, largest_source);
-    return text.find('\0') == std::string::npos ? std::optional(std::move(text)) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  return SourceFile{source->text, document.source_versions.warning_for(name, *source)};
 }
 
 }  // namespace
 
-std::optional<std::string> read_source(const Document& document, StringId file) {
+std::optional<SourceFile> read_source(const Document& document, StringId file) {
   for (FrameId id = 0; file != profile::empty_string && id < document.tables->frame_count(); ++id) {
     if (document.tables->frame(id).file == file) {
       return read_under_roots(document, file);
@@ -68,9 +44,10 @@ void embed_sources(Document& document, std::size_t limit) {
   std::vector<std::pair<StringId, double>> files(file_costs.begin(), file_costs.end());
   std::ranges::stable_sort(files, std::greater{}, [](const auto& file) { return file.second; });
   for (const auto& [file, cost] : files) {
-    if (std::optional<std::string> text = read_under_roots(document, file); text && text->size() <= limit) {
-      limit -= text->size();
-      document.sources[file] = std::move(*text);
+    if (std::optional<SourceFile> source = read_under_roots(document, file);
+        source && source->text.size() <= limit) {
+      limit -= source->text.size();
+      document.sources[file] = std::move(*source);
     }
   }
 }

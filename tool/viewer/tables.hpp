@@ -49,6 +49,8 @@ class Tables {
 
   // Whether the function is the user's own. The first frame with its name decides.
   bool is_own(StringId name) const;
+  // As analysis::library_name gives it, for a function that is not.
+  StringId library_of(StringId name) const;
 
   // A profile with no samples, whose locations are the frames.
   profile::Profile empty_profile() const;
@@ -56,10 +58,18 @@ class Tables {
  private:
   using Place = analysis::OwnCode::Place;
 
+  struct Owner {
+    Place place;
+    StringId module;
+    StringId library;
+  };
+
+  StringId add_function_name(const analysis::Code& code);
+
   profile::Profile rows_{.sample_types = {{"none", "count"}}};
   profile::Builder builder_{rows_};
   analysis::OwnCode own_code_;
-  std::vector<std::optional<Place>> places_;  // By the id of a function's name.
+  std::vector<std::optional<Owner>> owners_;  // By the id of a function's name.
   bool has_source_under_roots_ = false;
 };
 

@@ -58,8 +58,7 @@ struct ProcessParts {
   std::map<std::string, std::vector<trace::Point>> counters;
 };
 
-// A thread that is not waiting counts as running, also while it queues for a core. That
-// time goes to the stack of its next sample.
+// A thread that is not waiting counts as running. That time goes to the stack of its next sample.
 struct Awake {
   std::int64_t since = 0;
   std::vector<trace::Span> unsampled;

@@ -97,11 +97,20 @@ int record_and_summarize(const Request& request) {
   return status_of(outcome);
 }
 
-[[noreturn]] void become_viewer(const fs::path& folder) {
+// On a terminal this process becomes the viewer.
+int show_page(const run::RunFolder& folder) {
   std::cout.flush();
-  const fs::path program = base::own_executable();
-  ::execl(program.c_str(), program.c_str(), "view", folder.c_str(), nullptr);
-  throw Error("cannot run " + program.string());
+  if (base::is_terminal(std::cout)) {
+    const fs::path program = base::own_executable();
+    ::execl(program.c_str(), program.c_str(), "view", folder.path().c_str(), nullptr);
+    throw Error("cannot run " + program.string());
+  }
+  if (!fs::exists(folder.page_file())) {
+    return run_pprofkit({"view", folder.path()});
+  }
+  // On a line of its own, for scripts.
+  std::cout << folder.page_file().string() << '\n';
+  return 0;
 }
 
 bool has_same_command(const Plan& plan, const run::RunFolder& folder) {
@@ -170,15 +179,11 @@ int run_action(const Request& request) {
 
 int view_action(const Request& request) {
   const int status = record_and_summarize(request);
-  if (status != 0) {
-    return status;
-  }
-  if (base::is_terminal(std::cout)) {
-    become_viewer(run_folder(request).path());
-  }
-  // On a line of its own, for scripts.
-  std::cout << run_folder(request).page_file().string() << '\n';
-  return 0;
+  return status != 0 ? status : show_page(run_folder(request));
+}
+
+int open_action(const Request& request) {
+  return show_page(run_folder(request));
 }
 
 int diff_action(const Request& request) {

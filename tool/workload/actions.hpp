@@ -22,6 +22,7 @@ struct Request {
 
 int run_action(const Request& request);       // pprof-<mode>
 int view_action(const Request& request);      // pprof-viz-<mode>
+int open_action(const Request& request);      // pprof-open-<mode>
 int diff_action(const Request& request);      // pprof-diff-<mode>
 int baseline_action(const Request& request);  // pprof-baseline-<mode>
 int check_action(const Request& request);     // profiling_add_test

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "record/collect/collector.hpp"
@@ -13,17 +14,21 @@ class WallCollector : public Collector {
 
   void cpu_sample(const Thread& thread, const Sample& sample) override {
     if (sample.is_at_tick()) {
+      clock_of(thread).last_place = sample.place;
       charge_running(clock_of(thread), sample.place);
     }
   }
 
   void thread_kept_waiting(const Thread& thread, std::int64_t ns) override {
     clock_of(thread).runnable_ns += ns;
+    clock_of(thread).untraced_runnable_ns += ns;
   }
 
   void thread_paused(const Thread& thread, std::int64_t time) override {
     clock_of(thread).charged_until = time;
+    clock_of(thread).traced_until = time;
     clock_of(thread).runnable_ns = 0;
+    clock_of(thread).untraced_runnable_ns = 0;
   }
 
   void thread_seen(const Thread& thread, std::int64_t time, std::string_view wait, Place place) override {
@@ -52,6 +57,9 @@ class WallCollector : public Collector {
     Place place;
     TimeSpent running;             // Waits for the next CPU sample to say where.
     std::int64_t runnable_ns = 0;  // How much of that, and of what comes next, was spent in the run queue.
+    std::int64_t traced_until = charged_until;
+    std::int64_t untraced_runnable_ns = 0;
+    std::optional<Place> last_place;  // Of a sample or a wait.
   };
 
   Clock& clock_of(const Thread& thread) {
@@ -64,16 +72,37 @@ class WallCollector : public Collector {
     const TimeSpent spent{samples, clock.charged_until - start};
     if (clock.wait.empty()) {
       clock.running += spent;
+      trace_runnable(thread, clock, clock.charged_until);
       return;
     }
+    trace_runnable(thread, clock, start);
     charge(clock.place, clock.wait, spent);
+    trace_wait(thread, clock.wait, clock.place, start, spent.ns);
+    clock.traced_until = clock.charged_until;
+    clock.last_place = clock.place;
+  }
+
+  // The kernel counts a stay in the run queue when it ends, so it is placed just before `end`.
+  void trace_runnable(const Thread& thread, Clock& clock, std::int64_t end) {
+    // Briefer stays are added up, or nearly every look would cost an event.
+    constexpr std::int64_t shortest_ns = 500'000;
+    const std::int64_t ns = std::min(clock.untraced_runnable_ns, end - clock.traced_until);
+    if (ns >= shortest_ns && clock.last_place) {
+      trace_wait(thread, "runnable", *clock.last_place, end - ns, ns);
+      clock.untraced_runnable_ns -= ns;
+      clock.traced_until = end;
+    }
+  }
+
+  void trace_wait(const Thread& thread, std::string_view wait, Place place, std::int64_t start,
+                  std::int64_t ns) {
     books_.trace.add({.kind = trace::EventKind::wait,
                       .thread = thread.id,
-                      .name = books_.catalog.add_name(books_.catalog.add_text(clock.wait)),
-                      .labels = clock.place.labels,
+                      .name = books_.catalog.add_name(books_.catalog.add_text(wait)),
+                      .labels = place.labels,
                       .time = start,
-                      .duration = spent.ns,
-                      .id = clock.place.stack});
+                      .duration = ns,
+                      .id = place.stack});
   }
 
   void charge_running(Clock& clock, Place place) {

@@ -6,6 +6,7 @@
 #include <pprofkit/profile/error.hpp>
 #include <pprofkit/profile/pprof.hpp>
 
+#include "analysis/source_versions.hpp"
 #include "base/environment.hpp"
 #include "base/terminal.hpp"
 #include "record/fast_sampling.hpp"
@@ -321,11 +322,16 @@ Results Recording::results() {
   }
   const std::optional<TraceBuffer> flight_recorder = books_.trace.flight_recorder();
   std::vector<UnnamedRegion> regions = reader_.openmp_regions();
+  const bool has_ended = end_ns_.has_value();
   lock.unlock();
 
   results.run.openmp_regions = name_openmp_regions(std::move(regions), books_.catalog);
   for (auto& [mode, draft] : drafts) {
-    results.files[mode] = profile::encode_pprof(symbolized(std::move(draft)));
+    profile::Profile profile = symbolized(std::move(draft));
+    if (has_ended) {
+      analysis::add_source_checksums(profile, {options_.source_roots.begin(), options_.source_roots.end()});
+    }
+    results.files[mode] = profile::encode_pprof(profile);
   }
   if (flight_recorder) {
     results.files[Mode::trace] = flight_recorder->encode(books_.catalog);

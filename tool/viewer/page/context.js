@@ -34,8 +34,8 @@ function usualGroup(model, { view }, metric) {
 /** @type {(model: Model, state: State) => BareContext} */
 export function makeContext(model, state) {
   const metric = model.metric(state.type);
-  const { labels, focus, ignore, own, range, thread, task } = state;
-  const key = JSON.stringify([metric?.id, labels, focus, ignore, own, range, thread, task]);
+  const { labels, focus, ignore, merge, collapse, own, range, thread, task } = state;
+  const key = JSON.stringify([metric?.id, labels, focus, ignore, merge, collapse, own, range, thread, task]);
   if (metric && last?.key !== key) {
     last = { key, selection: select(model, metric, state) };
   }

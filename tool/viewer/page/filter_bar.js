@@ -9,14 +9,26 @@ import {
   formatValue,
   shorten,
 } from "#page/format.js";
-import { go, redraw, remember, toggleLabel } from "#page/state.js";
-import { button, checkbox, menu } from "#page/widgets/controls.js";
+import { addStep, go, readState, redraw, remember, toggleLabel } from "#page/state.js";
+import { button, checkbox, menu, shortcut } from "#page/widgets/controls.js";
 /** @import { BareContext } from "#page/context.js" */
 /** @import { Range, State } from "#page/state.js" */
 /** @import { Options } from "#page/widgets/controls.js" */
 
 const typingPause = 120;
 let typing = 0;
+// All that is typed up to Enter, or until the box is left or emptied, is one step for Back.
+let isInStep = false;
+
+function onTyping() {
+  const search = searchBox.value;
+  if (search !== readState().search) {
+    (isInStep && search ? remember : addStep)({ search });
+    isInStep = search !== "";
+    clearTimeout(typing);
+    typing = setTimeout(redraw, typingPause);
+  }
+}
 
 // Made once, so that a redraw never interrupts typing.
 export const searchBox = html("input", {
@@ -24,11 +36,9 @@ export const searchBox = html("input", {
   placeholder: "Search (press /)",
   "aria-label": "Search",
   spellcheck: "false",
-  oninput: () => {
-    remember({ search: searchBox.value });
-    clearTimeout(typing);
-    typing = setTimeout(redraw, typingPause);
-  },
+  oninput: onTyping,
+  onchange: () => (isInStep = false),
+  onblur: () => (isInStep = false),
 });
 
 /** @type {(kind: string, text: string, removal: Partial<State>) => HTMLElement} */
@@ -62,7 +72,7 @@ function describeRange({ model, state, metric }, [begin, end]) {
 /** @param {BareContext} context */
 function chips(context) {
   const { state } = context;
-  /** @type {(kind: "focus" | "ignore") => HTMLElement[]} */
+  /** @type {(kind: "focus" | "ignore" | "merge" | "collapse") => HTMLElement[]} */
   const functions = (kind) =>
     state[kind].map((name) => chip(kind, name, { [kind]: state[kind].filter((other) => other !== name) }));
   return [
@@ -70,6 +80,8 @@ function chips(context) {
     ...state.labels.map(([key, value]) => chip(key, value || "(none)", toggleLabel(state, key, value))),
     ...functions("focus"),
     ...functions("ignore"),
+    ...functions("merge"),
+    ...functions("collapse"),
   ];
 }
 
@@ -93,20 +105,27 @@ function total({ model, state, metric, selection }) {
  */
 export function filterControls(context) {
   const { model, state, metric } = context;
-  const isAmbiguous = (/** @type {string} */ title) =>
-    model.metrics.filter((other) => other.title === title).length > 1;
   /** @type {Options} */
-  const types = model.metrics.map(({ id, title, profile }) => [
-    id,
-    shorten(isAmbiguous(title) ? `${title} (${profile.name})` : title, 40),
-  ]);
+  const types = model.metrics.map(({ id, title, profile, column }) => {
+    const namesakes = model.metrics.filter((other) => other.title === title);
+    const isInOneProfile = namesakes.every((other) => other.profile === profile);
+    const detail = isInOneProfile || !profile.name ? `column ${column + 1}` : profile.name;
+    return [id, shorten(namesakes.length > 1 ? `${title} (${detail})` : title, 40)];
+  });
   if (searchBox.value !== state.search) {
     searchBox.value = state.search;
+    isInStep = false;
   }
   return {
     before: [metric && menu("Sample type", types, metric.id, (type) => go({ type }))],
     after: [
-      metric && checkbox("Only my code", Boolean(state.own), (own) => go({ own, zoom: [] })),
+      metric &&
+        checkbox(
+          "Only my code",
+          Boolean(state.own),
+          (own) => go({ own, zoom: [] }),
+          shortcut("O", "Charge libraries to their callers"),
+        ),
       ...chips(context),
       html("span", { class: "spacer" }),
       total(context),

@@ -9,7 +9,8 @@ import { showHelp } from "#page/help.js";
 import { go, readState, redraw } from "#page/state.js";
 import { toggleTheme } from "#page/theme.js";
 import { compareView } from "#page/views/compare.js";
-import { flameView, tableView } from "#page/views/flame.js";
+import { flameView } from "#page/views/flame.js";
+import { functionsView } from "#page/views/functions.js";
 import { graphView } from "#page/views/graph.js";
 import { historyView } from "#page/views/history.js";
 import { labelsView } from "#page/views/labels.js";
@@ -34,13 +35,18 @@ function viewsOf(model) {
     { id: "overview", title: "Overview", draw: overviewView, isOffered: true },
     { id: "history", title: "Over time", draw: historyView, isOffered: hasHistory },
     { id: "flame", title: "Flame graph", draw: withSamples(flameView), isOffered: hasSamples },
-    { id: "table", title: "Functions", draw: withSamples(tableView), isOffered: hasSamples },
+    { id: "table", title: "Functions", draw: withSamples(functionsView), isOffered: hasSamples },
     { id: "graph", title: "Call graph", draw: withSamples(graphView), isOffered: hasSamples },
     { id: "source", title: "Source", draw: withSamples(sourceView), isOffered: hasSamples },
     { id: "labels", title: "Labels", draw: labelsView, isOffered: hasLabels },
     { id: "tasks", title: "Tasks", draw: tasksView, isOffered: hasTasks(model) },
     { id: "timeline", title: "Timeline", draw: timelineView, isOffered: data.timeline !== null },
-    { id: "compare", title: "Compare", draw: compareView, isOffered: metrics.some(({ base }) => base) },
+    {
+      id: "compare",
+      title: "Compare",
+      draw: compareView,
+      isOffered: metrics.some(({ bases }) => bases.length > 0),
+    },
   ].filter(({ isOffered }) => isOffered);
 }
 
@@ -67,6 +73,13 @@ function factsBeside({ model, metric }, view) {
     .map(({ text }) => html("p", { role: "note" }, text));
 }
 
+/** Puts the keyboard's focus on the view's chart or table. */
+function focusView() {
+  const main = document.querySelector("main");
+  const element = main?.querySelector('[tabindex="0"]') ?? main?.querySelector("a, button");
+  /** @type {HTMLElement | undefined} */ (element)?.focus({ preventScroll: true });
+}
+
 /**
  * Carries the keyboard's focus and the scroll positions over to the elements that replace today's.
  * @param {() => void} replace
@@ -74,7 +87,9 @@ function factsBeside({ model, metric }, view) {
 function keepingPlace(replace) {
   const keyed = () => [...document.querySelectorAll("[data-key]")];
   const keyOf = (/** @type {Element | null} */ element) => element?.getAttribute("data-key");
-  const focused = keyOf(document.activeElement);
+  const active = document.activeElement;
+  const focused = keyOf(active);
+  const isByKeyboard = active?.matches(":focus-visible");
   const scrolled = new Map(keyed().map((element) => [keyOf(element), element.scrollTop]));
   replace();
   for (const element of keyed()) {
@@ -85,6 +100,9 @@ function keepingPlace(replace) {
   }
   const successor = keyed().find((element) => keyOf(element) === focused);
   /** @type {HTMLElement | undefined} */ (successor)?.focus({ preventScroll: true });
+  if (!successor && isByKeyboard && !active?.isConnected) {
+    focusView();
+  }
 }
 
 /** @type {(event: KeyboardEvent, views: View[]) => void} */
@@ -95,17 +113,31 @@ function onKey(event, views) {
   }
   if (event.key === "Escape") {
     const { search, zoom, fn, task } = readState();
-    searchBox.blur();
+    if (event.target === searchBox) {
+      searchBox.blur();
+    }
     if (search) {
       go({ search: "" });
     } else {
       go(zoom.length > 0 || fn || task ? { zoom: [], fn: "", task: "" } : { range: null, thread: "" });
     }
+  } else if (event.target === searchBox && event.key === "Enter") {
+    event.preventDefault();
+    redraw();
+    focusView();
   } else if (!isTyping) {
     const view = views[Number(event.key) - 1];
-    const action = view
-      ? () => go({ view: view.id })
-      : { "/": () => searchBox.select(), "?": showHelp, t: toggleTheme }[event.key];
+    const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
+      (element) => element.getAttribute("aria-keyshortcuts") === event.key.toUpperCase(),
+    );
+    const showView = () => {
+      go({ view: view.id });
+      focusView();
+    };
+    const action =
+      (view && showView) ??
+      (control && (() => /** @type {HTMLElement} */ (control).click())) ??
+      { "/": () => searchBox.select(), "?": showHelp, t: toggleTheme }[event.key];
     if (action) {
       event.preventDefault();
       action();

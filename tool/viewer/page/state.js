@@ -10,14 +10,18 @@
  * @property {string} fn The selected function.
  * @property {string[]} focus Functions that a stack must hold.
  * @property {string[]} ignore
+ * @property {string[]} merge Functions whose cost goes to their callers.
+ * @property {string[]} collapse Functions whose recursion is collapsed.
  * @property {[key: string, value: string][]} labels An empty value stands for "no such label".
  * @property {string} own Not empty if library frames are hidden.
  * @property {Range | null} range
  * @property {string} thread Narrows the range to one thread of the trace.
  * @property {string} direction
+ * @property {string} tree "down" or "up" if the table of functions is a call tree.
  * @property {string} group A label key; `noGroup` for none, and empty for the view's own choice.
  * @property {string[]} zoom The path to the flame graph's zoomed frame.
  * @property {string} sort A column, after "+" if ascending.
+ * @property {string} base The title of the run to compare with.
  * @property {string} normalize
  * @property {string} taskName
  * @property {string} task When the selected task began.
@@ -44,6 +48,8 @@ export function readState() {
     fn: text("fn"),
     focus: parameters.getAll("focus"),
     ignore: parameters.getAll("ignore"),
+    merge: parameters.getAll("merge"),
+    collapse: parameters.getAll("collapse"),
     labels: [...parameters]
       .filter(([name]) => name.startsWith(labelPrefix))
       .map(([name, value]) => [name.slice(labelPrefix.length), value]),
@@ -51,9 +57,11 @@ export function readState() {
     range: parseRange(parameters.get("range")),
     thread: text("thread"),
     direction: text("direction"),
+    tree: text("tree"),
     group: text("group"),
     zoom: text("zoom").split(".").filter(Boolean),
     sort: text("sort"),
+    base: text("base"),
     normalize: text("normalize"),
     taskName: text("taskName"),
     task: text("task"),
@@ -63,13 +71,17 @@ export function readState() {
 
 /** @param {Partial<State>} change */
 export function addressWith(change) {
-  const { focus, ignore, labels, range, window, zoom, ...texts } = { ...readState(), ...change };
+  const { focus, ignore, merge, collapse, labels, range, window, zoom, ...texts } = {
+    ...readState(),
+    ...change,
+  };
   const joined = (/** @type {Range | null} */ pair) => pair?.map(Math.round).join("_") ?? "";
   const singles = { ...texts, range: joined(range), window: joined(window), zoom: zoom.join(".") };
   const parameters = new URLSearchParams([
     ...Object.entries(singles).filter(([, value]) => value),
-    ...focus.map((name) => ["focus", name]),
-    ...ignore.map((name) => ["ignore", name]),
+    ...Object.entries({ focus, ignore, merge, collapse }).flatMap(([kind, names]) =>
+      names.map((name) => [kind, name]),
+    ),
     ...labels.map(([key, value]) => [labelPrefix + key, value]),
   ]);
   return `#${parameters}`;
@@ -83,15 +95,22 @@ export function remember(change) {
   history.replaceState(null, "", addressWith(change));
 }
 
+/**
+ * Adds a step for Back without redrawing.
+ * @param {Partial<State>} change
+ */
+export function addStep(change) {
+  history.pushState(null, "", addressWith(change));
+}
+
 export function redraw() {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
 /** @param {Partial<State>} change */
 export function go(change) {
-  const address = addressWith(change);
-  if (address !== addressWith({})) {
-    history.pushState(null, "", address);
+  if (addressWith(change) !== addressWith({})) {
+    addStep(change);
     redraw();
   }
 }

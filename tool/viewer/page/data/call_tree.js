@@ -1,3 +1,4 @@
+import { noEstimate, plus } from "#page/data/estimate.js";
 /** @import { Model } from "#page/data/model.js" */
 /** @import { Selection } from "#page/data/selection.js" */
 
@@ -26,6 +27,7 @@ export class CallNode {
   variance = 0;
   samples = 0;
   base = 0;
+  baseVariance = 0;
   /** Its width: the absolute values of both. */
   size = 0;
 
@@ -54,6 +56,7 @@ export class CallNode {
       this.samples += this.#walks.samples[entry];
     } else {
       this.base += weight;
+      this.baseVariance += this.#walks.variance[entry];
     }
   }
 
@@ -92,6 +95,10 @@ export class CallNode {
     return path.reverse();
   }
 }
+
+/** @param {CallNode} node Of a tree from caller to callee. */
+export const selfOf = (node) =>
+  node.children.reduce((left, child) => plus(left, child, -1), plus(node, noEstimate()));
 
 /**
  * @param {Model} model

@@ -102,16 +102,26 @@ export function callCosts({ stacks: { starts, functions }, stack, weight }, amon
   return calls;
 }
 
+/** @type {(selection: Selection, sample: number) => Uint32Array} */
+const functionsOf = ({ stacks: { starts, functions }, stack }, sample) =>
+  functions.subarray(starts[stack[sample]], starts[stack[sample] + 1]);
+
+/** @type {(selection: Selection, sample: number, matches: (name: number) => boolean) => boolean} */
+export const holdsMatch = (selection, sample, matches) => functionsOf(selection, sample).some(matches);
+
 /** @type {(selection: Selection, matches: (name: number) => boolean) => number} */
-export function costOfMatches({ stacks: { starts, functions }, stack, weight }, matches) {
-  let cost = 0;
-  for (let i = 0; i < stack.length; i++) {
-    if (functions.subarray(starts[stack[i]], starts[stack[i] + 1]).some(matches)) {
-      cost += Math.abs(weight[i]);
-    }
-  }
-  return cost;
-}
+export const costOfMatches = (selection, matches) =>
+  selection.weight.reduce(
+    (cost, weight, i) => cost + (holdsMatch(selection, i, matches) ? Math.abs(weight) : 0),
+    0,
+  );
+
+/** @type {(selection: Selection, name: number) => boolean} */
+export const isRecursive = (selection, name) =>
+  selection.stack.some((_, i) => {
+    const names = functionsOf(selection, i);
+    return names.indexOf(name) !== names.lastIndexOf(name);
+  });
 
 // The profiler adds these itself, so they say less about the program than the others.
 const automaticKeys = ["thread", "pid", "bytes", "cpu_mode"];

@@ -4,12 +4,16 @@
  * Stack i is at positions starts[i] up to starts[i + 1] of the other two.
  * @typedef {{starts: Uint32Array, frames: Column, functions: Uint32Array}} Stacks
  * @typedef {{profile: Profile, column: number}} Source
- * @typedef {SampleType & Source & {id: string, base?: Source, timed?: Source}} Metric
+ * @typedef {SampleType & Source & {id: string, bases: Source[], timed?: Source}} Metric
  */
 
-/** @type {(profile: Profile | null | undefined, type: SampleType) => Source | undefined} */
-function findSource(profile, { type, unit }) {
-  const column = profile?.types.findIndex((other) => other.type === type && other.unit === unit) ?? -1;
+/**
+ * Types without a name can look alike, so the same column is tried first.
+ * @type {(profile: Profile | null, type: SampleType, column: number) => Source | undefined}
+ */
+function findSource(profile, { type, unit }, sameColumn) {
+  const isAlike = profile?.types.map((other) => other.type === type && other.unit === unit) ?? [];
+  const column = isAlike[sameColumn] ? sameColumn : isAlike.indexOf(true);
   return profile && column >= 0 ? { profile, column } : undefined;
 }
 
@@ -18,16 +22,17 @@ function listMetrics({ profiles, base, traceSamples }) {
   /** @type {Metric[]} */
   const metrics = [];
   for (const profile of traceSamples ? [...profiles, traceSamples] : profiles) {
-    const baseProfile = base.find(({ name }) => name === profile.name);
+    const baseProfiles = base.filter(({ name }) => name === profile.name);
     profile.types.forEach((type, column) => {
       if (profile !== traceSamples || !metrics.some((metric) => metric.type === type.type)) {
+        const id = `${profile.name}.${type.type}`;
         metrics.push({
           ...type,
-          id: `${profile.name}.${type.type}`,
+          id: metrics.some((metric) => metric.id === id) ? `${id}.${column}` : id,
           profile,
           column,
-          base: findSource(baseProfile, type),
-          timed: findSource(traceSamples, type),
+          bases: baseProfiles.flatMap((other) => findSource(other, type, column) ?? []),
+          timed: findSource(traceSamples, type, column),
         });
       }
     });
@@ -44,13 +49,19 @@ function lookUp(ids, table) {
   return found;
 }
 
+// Names are full of brackets, dots and stars, but have none of these.
+const signOfPattern = /^\^.|.\$$|\.[*+]|(?<!operator)(?<=[\w)])\|[\w(^]/;
+
 /**
- * Whether a search finds a string: as text, or as a regular expression if it is one.
+ * Whether a search finds a string: as text, or as a regular expression if it can only be meant as one.
  * @type {(search: string) => (string: string) => boolean}
  */
 export function searchFor(search) {
   const text = search.toLowerCase();
   const holdsText = (/** @type {string} */ string) => string.toLowerCase().includes(text);
+  if (!signOfPattern.test(search)) {
+    return holdsText;
+  }
   try {
     const pattern = new RegExp(search, "i");
     return (string) => holdsText(string) || pattern.test(string);
@@ -61,8 +72,6 @@ export function searchFor(search) {
 
 /** The data, with the indexes that the views share. */
 export class Model {
-  /** @type {Stacks | undefined} */
-  #ownStacks;
   /** @type {Map<string, number> | undefined} */
   #stringIds;
   /** @type {Map<number, number> | undefined} */
@@ -108,28 +117,13 @@ export class Model {
     );
   }
 
-  /** The stacks without library frames. One that has nothing else stays whole. */
-  get ownStacks() {
-    if (!this.#ownStacks) {
-      const all = this.stacks;
-      const starts = new Uint32Array(all.starts.length);
-      const frames = new Uint32Array(all.frames.length);
-      const functions = new Uint32Array(all.frames.length);
-      let size = 0;
-      for (let stack = 1; stack < starts.length; stack++) {
-        const names = all.functions.subarray(all.starts[stack - 1], all.starts[stack]);
-        const hasOwn = names.some((name) => this.isOwn[name]);
-        for (let at = all.starts[stack - 1]; at < all.starts[stack]; at++) {
-          if (!hasOwn || this.isOwn[all.functions[at]]) {
-            frames[size] = all.frames[at];
-            functions[size++] = all.functions[at];
-          }
-        }
-        starts[stack] = size;
-      }
-      this.#ownStacks = { starts, frames, functions };
-    }
-    return this.#ownStacks;
+  /**
+   * Empty for one of the user's own functions.
+   * @param {number} name
+   */
+  libraryOf(name) {
+    const library = this.strings[this.data.libraries[name]] ?? "";
+    return this.strings[name]?.endsWith(` (${library})`) ? "" : library;
   }
 
   /**

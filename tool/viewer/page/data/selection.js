@@ -1,3 +1,4 @@
+import { reshapedStacks } from "#page/data/reshape.js";
 import { shareOfTask } from "#page/data/task_work.js";
 /** @import { Estimate } from "#page/data/estimate.js" */
 /** @import { Metric, Model, Source, Stacks } from "#page/data/model.js" */
@@ -7,6 +8,7 @@ import { shareOfTask } from "#page/data/task_work.js";
  * The samples that pass the filters. Totals add absolute values, as in pprof.
  * @typedef {object} Selection
  * @property {Stacks} stacks
+ * @property {Stacks} withLibraries The same, even if only the user's code is shown.
  * @property {Uint32Array} row
  * @property {Uint32Array} stack
  * @property {Uint32Array} labels
@@ -22,10 +24,20 @@ const stepsOfADoubling = 32;
 const lowestDoubling = 16;
 const partsOfASample = 16;
 
-/** @typedef {Pick<State, "labels" | "focus" | "ignore" | "own" | "range" | "thread" | "task">} Filter */
+/** @typedef {Pick<State, "labels" | "focus" | "ignore" | "merge" | "collapse" | "own" | "range" | "thread" | "task">} Filter */
 
 /** @type {Filter} */
-export const noFilter = { labels: [], focus: [], ignore: [], own: "", range: null, thread: "", task: "" };
+export const noFilter = {
+  labels: [],
+  focus: [],
+  ignore: [],
+  merge: [],
+  collapse: [],
+  own: "",
+  range: null,
+  thread: "",
+  task: "",
+};
 
 /** @type {(model: Model, labels: State["labels"]) => Uint8Array} */
 export function passingLabelSets(model, labels) {
@@ -133,7 +145,8 @@ export function selectFrom(model, source, filter, share = shareInRange(model, so
   }
   const row = kept.subarray(0, count);
   return {
-    stacks: filter.own ? model.ownStacks : model.stacks,
+    stacks: reshapedStacks(model, filter),
+    withLibraries: reshapedStacks(model, { ...filter, own: "" }),
     row,
     stack: row.map((i) => rows.stack[i]),
     labels: row.map((i) => rows.labels[i]),

@@ -28,8 +28,19 @@
  */
 
 /**
+ * What tells one run from another in a comparison.
+ * @typedef {object} Origin
+ * @property {string} title Its files, or its place among a folder's earlier runs.
+ * @property {string} command
+ * @property {number} start Unix milliseconds, or 0.
+ * @property {number} runs How many were added up.
+ * @property {Record<string, string>} buildIds By module.
+ */
+
+/**
  * @typedef {object} Profile
  * @property {string} name
+ * @property {Origin} origin
  * @property {SampleType[]} types
  * @property {number} defaultColumn
  * @property {Rows} rows
@@ -106,6 +117,8 @@
  * @property {{text: string, harm: string, affects: string[]}[]} facts
  */
 
+/** @typedef {{text: string, warning: string}} SourceFile The warning says that it may have changed. */
+
 /**
  * @typedef {object} Data
  * @property {string} title
@@ -113,16 +126,17 @@
  * @property {string[]} warnings
  * @property {string[]} strings
  * @property {Column} ownFunctions Those that are not from the system's libraries.
+ * @property {Column} libraries For each string that names another function, the string that names its library.
  * @property {{name: Column, file: Column, line: Column}} frames
  * @property {{lengths: Column, frames: Column}} stacks Root first.
  * @property {number[][]} labelSets Keys and values in turn.
  * @property {Profile[]} profiles
- * @property {Profile[]} base
- * @property {string} baseTitle
+ * @property {Profile[]} base Of each name, the usual one comes first, and then older runs.
+ * @property {string[]} unloadedBases The files of yet older runs.
  * @property {Profile | null} traceSamples
  * @property {Timeline | null} timeline
  * @property {Run | null} run
- * @property {Record<number, string>} sources By file; only in a saved report.
+ * @property {Record<number, SourceFile>} sources By file; only in a saved report.
  * @property {string} graphError
  */
 

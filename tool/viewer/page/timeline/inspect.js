@@ -1,3 +1,4 @@
+import { reshapedStacks } from "#page/data/reshape.js";
 import { findTask } from "#page/data/task_work.js";
 import { formatBytes, formatCount, formatDuration, formatMoment } from "#page/format.js";
 import { itemAt, lowerBound } from "#page/timeline/lanes.js";
@@ -31,34 +32,60 @@ export function describeItem(model, kind, title, { lane, item }) {
     rows.push(...model.labelsOf(lane.labels[item]).filter(([key]) => key !== "task" && key !== "pid"));
   }
   if (lane.stack) {
-    const { starts, functions } = model.ownStacks;
+    const { starts, functions } = reshapedStacks(model, { own: "1", merge: [], collapse: [] });
     rows.push(["In", model.strings[functions[starts[lane.stack[item] + 1] - 1]] ?? ""]);
+  }
+  if (kind === "samples" && model.libraryOf(lane.name[item])) {
+    rows.push(["Library", model.libraryOf(lane.name[item])]);
   }
   /** @type {Partial<Record<Row["kind"], string>>} */
   const titles = {
     running: "Running",
     lives: name ? `A thread that ran ${name}` : "A thread",
-    waits: `Waiting: ${name}`,
+    waits: name === "runnable" ? "Runnable: waiting for a processor" : `Waiting: ${name}`,
     state: `${title} = ${name}`,
     segments: `Working for ${name}`,
   };
   return { title: titles[kind] ?? name, rows };
 }
 
+/** @typedef {{tip: Tip, selection?: Partial<State>}} Found */
+
 /**
- * What is at a place of the timeline, and what a click on it selects.
- * @param {Model} model
- * @param {Layout} layout
- * @param {{time: number, y: number, slack: number}} place
- * @returns {{tip: Tip, selection?: Partial<State>} | undefined}
+ * What an item is, and what a click on it selects.
+ * @type {(model: Model, row: Row, found: Item) => Found}
+ */
+export function inspectItem(model, { kind, title, thread }, { lane, item }) {
+  const tip = describeItem(model, kind, title, { lane, item });
+  const id = lane.task?.[item];
+  const task = id === undefined ? undefined : findTask(model, (other) => other.task?.indexOf(id) ?? -1);
+  if (task) {
+    return { tip, selection: { task: String(task.lane.begin[task.item]), range: null, thread: "" } };
+  }
+  /** @type {Partial<State>} */
+  const selection = {
+    range: [lane.begin[item], lane.end[item]],
+    thread: String(thread?.index ?? ""),
+    task: "",
+    zoom: [],
+  };
+  // A wait has no CPU samples, and its stack is in the wall time.
+  const wall = kind === "waits" && model.metrics.find(({ type, timed }) => type === "wall" && timed);
+  if (wall) {
+    selection.type = wall.id;
+  }
+  return { tip, selection: lane.end[item] > lane.begin[item] ? selection : undefined };
+}
+
+/**
+ * The same for a place of the timeline.
+ * @type {(model: Model, layout: Layout, place: {time: number, y: number, slack: number}) => Found | undefined}
  */
 export function inspect(model, { groups }, { time, y, slack }) {
   const holdsPlace = (/** @type {{top: number, height: number}} */ { top, height }) =>
     y >= top && y < top + height;
-  for (const { kind, title, lane, counter, thread } of groups
-    .find(holdsPlace)
-    ?.rows.filter(holdsPlace)
-    .reverse() ?? []) {
+  for (const row of groups.find(holdsPlace)?.rows.filter(holdsPlace).reverse() ?? []) {
+    const { lane, counter } = row;
     const point = counter ? lowerBound(counter.time, time) - 1 : -1;
     if (counter && point >= 0) {
       return {
@@ -66,28 +93,9 @@ export function inspect(model, { groups }, { time, y, slack }) {
       };
     }
     const item = lane ? itemAt(lane, time, slack) : -1;
-    if (!lane || item < 0) {
-      continue;
+    if (lane && item >= 0) {
+      return inspectItem(model, row, { lane, item });
     }
-    const tip = describeItem(model, kind, title, { lane, item });
-    const id = lane.task?.[item];
-    const task = id === undefined ? undefined : findTask(model, (other) => other.task?.indexOf(id) ?? -1);
-    if (task) {
-      return { tip, selection: { task: String(task.lane.begin[task.item]), range: null, thread: "" } };
-    }
-    /** @type {Partial<State>} */
-    const selection = {
-      range: [lane.begin[item], lane.end[item]],
-      thread: String(thread?.index ?? ""),
-      task: "",
-      zoom: [],
-    };
-    // A wait has no CPU samples, and its stack is in the wall time.
-    const wall = kind === "waits" && model.metrics.find(({ type, timed }) => type === "wall" && timed);
-    if (wall) {
-      selection.type = wall.id;
-    }
-    return { tip, selection: lane.end[item] > lane.begin[item] ? selection : undefined };
   }
   return undefined;
 }

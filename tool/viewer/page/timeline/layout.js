@@ -1,3 +1,4 @@
+import { reshapedStacks } from "#page/data/reshape.js";
 import { passingLabelSets, selectFrom } from "#page/data/selection.js";
 import { selectedTask, workForTask } from "#page/data/task_work.js";
 import { taskLabels } from "#page/data/tasks.js";
@@ -111,7 +112,7 @@ function addThreadRows({ model, state }, group, thread, samples, { mostLanes, is
   const hasScopes = slices.some((lane) => lane.name.some((name) => model.strings[name] !== "main"));
   const needsSamples = !hasScopes && (samples.length > fewSamples || group.rows.length === 1 + slices.length);
   if (model.data.traceSamples && samples.length > 0 && (isExpanded || needsSamples)) {
-    const stacks = isExpanded && !state.own ? model.stacks : model.ownStacks;
+    const stacks = reshapedStacks(model, { ...state, own: isExpanded ? state.own : "1" });
     sampleLanes(
       stacks,
       model.data.traceSamples.rows,

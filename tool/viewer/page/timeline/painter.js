@@ -4,6 +4,7 @@ import { Strip } from "#page/timeline/strip.js";
 /** @import { BareContext } from "#page/context.js" */
 /** @import { Counter, Lane } from "#page/data/types.js" */
 /** @import { Range } from "#page/state.js" */
+/** @import { Cursor } from "#page/timeline/cursor.js" */
 /** @import { Layout, Row } from "#page/timeline/layout.js" */
 
 /**
@@ -14,7 +15,7 @@ import { Strip } from "#page/timeline/strip.js";
 /** @typedef {{begin: number, end: number, y: number, thread: Row["thread"]}} Segment */
 
 export const rulerHeight = 26;
-export const waitKinds = ["lock", "condition", "io", "sleep", "other"];
+export const waitKinds = ["runnable", "lock", "condition", "io", "sleep", "other"];
 const sliceColors = Array.from({ length: 8 }, (_, i) => `slice-${i}`);
 const narrowestCaption = 30;
 const mostArrows = 40;
@@ -82,8 +83,8 @@ export class Painter {
     return this.#begin + x / this.#scale;
   }
 
-  /** @param {{window: Range, range: Range | null, scroll: number, task: number}} view */
-  paint({ window: [begin, end], range, scroll, task }) {
+  /** @param {{window: Range, range: Range | null, scroll: number, task: number, cursor: Cursor | null}} view */
+  paint({ window: [begin, end], range, scroll, task, cursor }) {
     const { canvas, pen } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
@@ -118,6 +119,9 @@ export class Painter {
       group.rows.filter(inView).forEach((row) => this.#paintRow(row));
     }
     this.#paintArrows();
+    if (cursor) {
+      this.#paintCursor(cursor);
+    }
     pen.restore();
 
     this.#fill("surface", 0, 0, width, rulerHeight);
@@ -274,6 +278,14 @@ export class Painter {
     pen.lineTo(x, y(0));
     pen.fillStyle = this.color("counter");
     pen.fill();
+  }
+
+  /** @param {Cursor} cursor */
+  #paintCursor({ row, begin, end }) {
+    const [left, right] = [Math.max(-2, this.x(begin)), Math.min(this.#width + 2, this.x(end))];
+    this.pen.strokeStyle = this.color("text");
+    this.pen.lineWidth = 2;
+    this.pen.strokeRect(left - 1, row.top - 1, right - left + 2, row.height + 1);
   }
 
   /** Joins the segments of the selected task, or of all tasks when few are in view. */

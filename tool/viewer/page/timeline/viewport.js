@@ -1,11 +1,13 @@
 import { selectedTask } from "#page/data/task_work.js";
 import { clamp, drag, html } from "#page/dom.js";
 import { go, remember } from "#page/state.js";
-import { inspect } from "#page/timeline/inspect.js";
+import { moveAcrossRows, moveAlongRow } from "#page/timeline/cursor.js";
+import { inspect, inspectItem } from "#page/timeline/inspect.js";
 import { Painter, rulerHeight } from "#page/timeline/painter.js";
 import { hideTip, showTip } from "#page/widgets/tooltip.js";
 /** @import { BareContext } from "#page/context.js" */
 /** @import { Range } from "#page/state.js" */
+/** @import { Cursor } from "#page/timeline/cursor.js" */
 /** @import { Layout } from "#page/timeline/layout.js" */
 
 const shortestWindow = 50;
@@ -16,6 +18,8 @@ const rememberAfter = 200;
 export class Viewport {
   #isPaintDue = false;
   #remembering = 0;
+  /** @type {Cursor | null} */
+  #cursor = null;
 
   /**
    * @param {BareContext} context
@@ -51,6 +55,7 @@ export class Viewport {
         "aria-label": "Timeline",
         tabindex: 0,
         onscroll: () => this.#paintSoon(),
+        onblur: hideTip,
       },
       html("div", { class: "tracks" }, names, this.canvas),
     );
@@ -98,10 +103,50 @@ export class Viewport {
       0: () => this.fit(null),
     };
     if (event.target === this.element) {
-      Object.assign(actions, { arrowleft: actions.a, arrowright: actions.d });
-      actions.enter = () => this.#select({ range: this.window, thread: "", task: "", zoom: [] });
+      const [layout, cursor] = [this.layout, this.#cursor];
+      const [begin, end] = cursor ? [cursor.begin, cursor.end] : this.window;
+      const across = (/** @type {number} */ rows) => moveAcrossRows(layout, cursor, rows, (begin + end) / 2);
+      const whole = { range: this.window, thread: "", task: "", zoom: [] };
+      Object.assign(actions, {
+        arrowleft: actions.a,
+        arrowright: actions.d,
+        arrowup: () => this.#pointAt(across(-1)),
+        arrowdown: () => this.#pointAt(across(1)),
+        p: () => this.#pointAt(cursor ? moveAlongRow(cursor, -1) : across(0)),
+        n: () => this.#pointAt(cursor ? moveAlongRow(cursor, 1) : across(0)),
+        enter: () => this.#select(cursor ? (this.#inspectCursor(cursor).selection ?? {}) : whole),
+      });
     }
-    actions[event.key.toLowerCase()]?.();
+    const action = actions[event.key.toLowerCase()];
+    if (action) {
+      event.preventDefault();
+      action();
+    }
+  }
+
+  /** @param {Cursor} cursor */
+  #inspectCursor({ row, item }) {
+    return inspectItem(this.context.model, row, { lane: row.lane, item });
+  }
+
+  /** @param {Cursor | null} cursor */
+  #pointAt(cursor) {
+    this.#cursor = cursor;
+    if (!cursor) {
+      return;
+    }
+    const { element, canvas } = this;
+    const { row, begin, end } = cursor;
+    const length = this.window[1] - this.window[0];
+    if (end < this.window[0] || begin > this.window[1]) {
+      this.show([begin - length / 2, begin + length / 2]);
+    }
+    const bottom = row.top + row.height + rulerHeight;
+    element.scrollTop = clamp(element.scrollTop, bottom + 4 - element.clientHeight, row.top - 4);
+    this.#paint();
+    const { left, top } = canvas.getBoundingClientRect();
+    const clientX = left + Math.max(0, this.painter.x(begin));
+    showTip(this.#inspectCursor(cursor).tip, { clientX, clientY: top + bottom - element.scrollTop - 8 });
   }
 
   #remember() {
@@ -119,7 +164,7 @@ export class Viewport {
   #paint() {
     const { element, window, range, task } = this;
     this.canvas.style.height = `${element.clientHeight}px`;
-    this.painter.paint({ window, range, task, scroll: element.scrollTop });
+    this.painter.paint({ window, range, task, scroll: element.scrollTop, cursor: this.#cursor });
     this.#isPaintDue = false;
     element.dataset.window = window.map(Math.round).join(" ");
   }

@@ -1,123 +1,214 @@
 import { callTree } from "#page/data/call_tree.js";
+import { compare, isNoise, pairUp, sizeOf } from "#page/data/comparison.js";
 import { functionCosts } from "#page/data/costs.js";
-import { noFilter, selectFrom } from "#page/data/selection.js";
+import { ownCosts } from "#page/data/hot_spot.js";
+import { selectFrom } from "#page/data/selection.js";
 import { html } from "#page/dom.js";
 import { formatChange, formatGrowth, formatValue } from "#page/format.js";
 import { go } from "#page/state.js";
 import { directions, groupMenu, resetZoom } from "#page/views/flame.js";
-import { checkbox, emptyState, legend, segmented, toolbar } from "#page/widgets/controls.js";
+import { baseMenu, comparedRuns } from "#page/widgets/compared_runs.js";
+import { card, cardHint, checkbox, emptyState, legend, segmented, toolbar } from "#page/widgets/controls.js";
 import { flameGraph } from "#page/widgets/flame_graph.js";
 import { functionBar, tableOfFunctions } from "#page/widgets/functions.js";
-import { valueColumn } from "#page/widgets/table.js";
+import { functionName, withCode } from "#page/widgets/names.js";
+import { table, valueColumn } from "#page/widgets/table.js";
 /** @import { BareContext, Context } from "#page/context.js" */
 /** @import { CallNode } from "#page/data/call_tree.js" */
-/** @import { Source } from "#page/data/model.js" */
-/** @import { Selection } from "#page/data/selection.js" */
+/** @import { Change, Comparison } from "#page/data/comparison.js" */
 /** @import { TableColumn } from "#page/widgets/table.js" */
 
-/** @typedef {{id: number, self: number, total: number, baseSelf: number, baseTotal: number}} Pair */
+/** @typedef {Context & {comparison: Comparison}} Compared */
+/** @typedef {{id: number, self: Change, total: Change}} FunctionChange */
 
-/** @type {(context: Context, source: Source) => Selection} */
-function selectBase({ model, state, metric }, source) {
-  const base = selectFrom(model, source, { ...state, range: null });
-  if (!state.normalize) {
-    return base;
-  }
-  const factor = selectFrom(model, metric, noFilter).total / (selectFrom(model, source, noFilter).total || 1);
-  const weight = base.weight.map((value) => Math.round(value * factor));
-  return { ...base, weight, total: weight.reduce((sum, value) => sum + Math.abs(value), 0) };
+const mostListed = 4;
+
+/** @type {(node: CallNode) => Change} */
+const changeOf = (node) => ({ now: node, before: { value: node.base, variance: node.baseVariance } });
+
+/** @param {Change} change */
+const growthOf = (change) =>
+  sizeOf(change) === 0 ? "0%" : formatGrowth(change.now.value, change.before.value);
+
+/** @param {Comparison} comparison */
+const ifScaled = ({ factor }) => (factor === 1 ? "" : ", scaled");
+
+/** @type {(context: Compared, change: Change, isMarked: boolean) => HTMLElement} */
+function changeText({ metric, comparison }, change, isMarked) {
+  const title = `Noise could explain ${formatValue(comparison.marginOf(change), metric.unit)}`;
+  const size = sizeOf(change);
+  return html(
+    "b",
+    { class: isMarked && (size > 0 ? "worse" : "better"), title },
+    formatChange(size, metric.unit),
+  );
 }
 
-/** @type {(context: Context, base: Selection) => HTMLElement} */
-function changeTable(context, base) {
-  const { model, selection, metric } = context;
-  /** @type {Map<number, Pair>} */
-  const pairs = new Map();
-  for (const cost of functionCosts(model, selection)) {
-    pairs.set(cost.id, { ...cost, baseSelf: 0, baseTotal: 0 });
+/**
+ * @template Row
+ * @param {Compared} context
+ * @param {string} title
+ * @param {(row: Row) => Change} change
+ * @returns {TableColumn<Row>}
+ */
+const changeColumn = (context, title, change) => ({
+  title,
+  class: "change",
+  value: (row) => sizeOf(change(row)),
+  show: (row) => {
+    const isReal = !isNoise(context.comparison, change(row));
+    const remark = isReal || sizeOf(change(row)) === 0 ? growthOf(change(row)) : "noise";
+    return [changeText(context, change(row), isReal), html("small", {}, remark)];
+  },
+});
+
+/** @param {Compared} context */
+function changeTable(context) {
+  const { model, selection, metric, comparison } = context;
+  /** @param {"own" | "all"} part */
+  const changes = (part) => {
+    const [now, before] = [selection, comparison.base].map(
+      (side) => new Map(functionCosts(model, side).map((cost) => [cost.id, cost[part]])),
+    );
+    return pairUp(now, before);
+  };
+  const totals = changes("all");
+  const rows = [...changes("own")].map(([id, self]) => ({ id, self, total: totals.get(id) ?? self }));
+  /** @type {TableColumn<FunctionChange>[]} */
+  const columns = [
+    changeColumn(context, "Self change", (row) => row.self),
+    changeColumn(context, "Total change", (row) => row.total),
+    valueColumn(
+      `Total before${ifScaled(comparison)}`,
+      (row) => Math.round(row.total.before.value),
+      metric.unit,
+    ),
+    valueColumn("Total now", (row) => row.total.now.value, metric.unit),
+  ];
+  return tableOfFunctions(context, rows, columns, "Self change");
+}
+
+/**
+ * A function that no longer calls a slow library has no change in its self cost, but it is the one that was fixed.
+ * @param {Compared} context
+ */
+function largestChanges(context) {
+  const { model, state, selection, metric, comparison } = context;
+  const rows = [...pairUp(ownCosts(model, selection), ownCosts(model, comparison.base))]
+    .filter(([, change]) => !isNoise(comparison, change))
+    .sort((a, b) => Math.abs(sizeOf(b[1])) - Math.abs(sizeOf(a[1])))
+    .slice(0, mostListed);
+  /** @type {TableColumn<[number, Change]>[]} */
+  const columns = [
+    changeColumn(context, "Change", ([, change]) => change),
+    valueColumn(`Before${ifScaled(comparison)}`, ([, { before }]) => Math.round(before.value), metric.unit),
+    valueColumn("Now", ([, { now }]) => now.value, metric.unit),
+    {
+      title: "Function",
+      class: "name",
+      value: ([id]) => model.strings[id],
+      show: ([id]) => functionName(context, id),
+    },
+  ];
+  const rowAttributes = (/** @type {[number, Change]} */ [id]) => ({
+    class: model.strings[id] === state.fn && "selected",
+  });
+  return card(
+    "What changed most",
+    cardHint("Your functions, with the libraries that they call"),
+    rows.length > 0
+      ? table({ name: "Largest changes", columns, rows, rowAttributes })
+      : html("p", {}, "None of your functions changed by more than noise could explain."),
+  );
+}
+
+/** @type {(context: Compared, change: Change) => HTMLElement} */
+function totalChange(context, change) {
+  const { model, state, metric, comparison } = context;
+  const format = (/** @type {number} */ value) => formatValue(value, metric.unit);
+  const totals = `${format(change.now.value)} now, ${format(comparison.unscaledTotal)} in the base`;
+  const scaling = `Its figures are multiplied by ${Number(comparison.factor.toPrecision(3))}`;
+  const attributes = { class: "comparison", "data-value": sizeOf(change) };
+  if (state.normalize) {
+    return html("p", attributes, `${totals}. ${scaling}, so that only shares are compared.`);
   }
-  for (const { id, self, total } of functionCosts(model, base)) {
-    pairs.set(id, { id, self: 0, total: 0, ...pairs.get(id), baseSelf: self, baseTotal: total });
-  }
-  /** @type {(title: string, now: "self" | "total", before: "baseSelf" | "baseTotal") => TableColumn<Pair>} */
-  const change = (title, now, before) => ({
-    title,
-    class: "change",
-    value: (pair) => pair[now] - pair[before],
-    show: (pair) => [
-      changeText(pair[now] - pair[before], metric.unit),
-      html("small", {}, formatGrowth(pair[now], pair[before])),
+  // Runs in turn have a verdict of their own, which knows more.
+  const isJudged = !model.data.run?.comparison || comparison.source !== metric.bases[0];
+  const isReal = !isNoise(comparison, change, true);
+  const margin = comparison.marginOf(change, true);
+  return html(
+    "p",
+    attributes,
+    changeText(context, change, isReal),
+    ` (${growthOf(change)}): ${totals}.`,
+    comparison.factor !== 1 && ` ${scaling}.`,
+    isJudged && margin > 0 && ` That is ${isReal ? "more than" : "within"} the noise of ±${format(margin)}.`,
+    isJudged &&
+      isReal &&
+      metric.unit === "nanoseconds" &&
+      html("small", {}, " A busy machine can add far more noise; pprofkit compare allows for that."),
+  );
+}
+
+/** @type {(context: Compared, root: CallNode) => HTMLElement} */
+function changeGraph(context, root) {
+  const { metric, comparison } = context;
+  const isReal = (/** @type {CallNode} */ node) => !isNoise(comparison, changeOf(node), node === root);
+  const text = (/** @type {CallNode} */ node) => formatChange(sizeOf(changeOf(node)), metric.unit);
+  return flameGraph(context, root, {
+    name: "Flame graph of changes",
+    color: (node) => {
+      const { value, base } = node;
+      const share = Math.abs(value - base) / Math.max(Math.abs(value), Math.abs(base), 1);
+      const strength = isReal(node) ? Math.min(1, 0.15 + 1.5 * share) : 0;
+      return `color-mix(in oklab, var(--${value > base ? "more" : "less"}) ${strength * 100}%, var(--same))`;
+    },
+    caption: text,
+    details: (node) => [
+      ["Change", `${text(node)} (${growthOf(changeOf(node))})${isReal(node) ? "" : ", within noise"}`],
+      [`Before${ifScaled(comparison)}`, formatValue(node.base, metric.unit)],
+      ["Now", formatValue(node.value, metric.unit)],
     ],
   });
-  /** @type {TableColumn<Pair>[]} */
-  const columns = [
-    change("Self change", "self", "baseSelf"),
-    change("Total change", "total", "baseTotal"),
-    valueColumn("Total before", (pair) => pair.baseTotal, metric.unit),
-    valueColumn("Total now", (pair) => pair.total, metric.unit),
-  ];
-  return tableOfFunctions(context, [...pairs.values()], columns, "Self change");
-}
-
-/** @type {(change: number, unit: string) => HTMLElement} */
-const changeText = (change, unit) =>
-  html("b", { class: change !== 0 && (change > 0 ? "worse" : "better") }, formatChange(change, unit));
-
-/** @param {CallNode} node */
-function changeColor({ value, base }) {
-  const strength = Math.min(1, (1.5 * Math.abs(value - base)) / Math.max(Math.abs(value), Math.abs(base), 1));
-  return `color-mix(in oklab, var(--${value > base ? "more" : "less"}) ${strength * 100}%, var(--same))`;
 }
 
 /** @param {BareContext} bare */
 export function compareView(bare) {
   const { model, state, metric } = bare;
-  if (!metric?.base) {
+  if (!metric?.bases.length) {
     return [emptyState("The base has no such sample type", "Choose another sample type above.")];
   }
   // Two runs share no clock, so a range of one says nothing about the other.
   const selection = selectFrom(model, metric, model.hasHistory ? state : { ...state, range: null });
-  const context = { ...bare, metric, selection };
-  const base = selectBase(context, metric.base);
+  const comparison = compare(model, metric, state, selection);
+  const context = { ...bare, metric, selection, comparison };
+  const { base, source } = comparison;
   const root = callTree(model, selection, { base, upward: state.direction === "up", group: state.group });
-  const format = (/** @type {number} */ value) => formatValue(value, metric.unit);
+  const verdict = source === metric.bases[0] && model.data.run?.comparison;
   return [
     toolbar(
+      baseMenu(context, source),
       segmented("Direction", directions, state.direction === "up" ? "up" : "", (direction) =>
         go({ direction, zoom: [] }),
       ),
       groupMenu(context, "Group by"),
       checkbox("Scale to the same total", Boolean(state.normalize), (normalize) => go({ normalize })),
       resetZoom(context),
+    ),
+    verdict && html("p", { class: "verdict" }, withCode(verdict)),
+    totalChange(context, changeOf(root)),
+    html("div", { class: "cards beside" }, largestChanges(context), comparedRuns(context, source)),
+    toolbar(
+      html("span", { class: "hint" }, "A frame is as wide as its cost in both runs together."),
       html("span", { class: "spacer" }),
       legend([
         ["var(--less)", "Less"],
-        ["var(--same)", "Same"],
+        ["var(--same)", "Same, or within noise"],
         ["var(--more)", "More"],
       ]),
     ),
-    model.data.run?.comparison && html("p", { class: "verdict" }, model.data.run.comparison),
-    html(
-      "p",
-      { class: "comparison", "data-value": root.value - root.base },
-      changeText(root.value - root.base, metric.unit),
-      ` (${formatGrowth(root.value, root.base)}): ${format(root.value)} now, ${format(root.base)} in `,
-      `${model.data.baseTitle}. `,
-      html("small", {}, "A frame is as wide as both together."),
-    ),
-    root.size === 0
-      ? emptyState("Neither run has samples here")
-      : flameGraph(context, root, {
-          name: "Flame graph of changes",
-          color: changeColor,
-          caption: (node) => formatChange(node.value - node.base, metric.unit),
-          details: ({ value, base: before }) => [
-            ["Change", `${formatChange(value - before, metric.unit)} (${formatGrowth(value, before)})`],
-            ["Before", format(before)],
-            ["Now", format(value)],
-          ],
-        }),
-    changeTable(context, base),
+    root.size === 0 ? emptyState("Neither run has samples here") : changeGraph(context, root),
+    changeTable(context),
     functionBar(context),
   ];
 }

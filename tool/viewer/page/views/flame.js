@@ -6,6 +6,7 @@ import { go, noGroup } from "#page/state.js";
 import { button, emptyState, legend, menu, segmented, toolbar } from "#page/widgets/controls.js";
 import { flameGraph } from "#page/widgets/flame_graph.js";
 import { chosenFunction, functionBar, functionTable } from "#page/widgets/functions.js";
+import { headline } from "#page/widgets/headline.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Options } from "#page/widgets/controls.js" */
 
@@ -66,6 +67,7 @@ export function flameView(context) {
   const { model, state } = context;
   const pivot = state.direction === "both" ? chosenFunction(context) : null;
   return [
+    headline(context),
     toolbar(
       segmented("Direction", [...directions, ["both", "Callers and callees"]], state.direction, (direction) =>
         go({ direction, zoom: [] }),
@@ -75,7 +77,7 @@ export function flameView(context) {
       html("span", { class: "spacer" }),
       legend([
         ["var(--own-1)", "Your code"],
-        ["var(--library-1)", "System libraries"],
+        ["var(--library-1)", "Libraries"],
       ]),
     ),
     pivot === null ? plainFlameGraph(context) : callersAndCallees(context, pivot),
@@ -83,6 +85,3 @@ export function flameView(context) {
     functionBar(context, state.fn || model.strings[pivot ?? 0]),
   ];
 }
-
-/** @param {Context} context */
-export const tableView = (context) => [functionTable(context), functionBar(context)];

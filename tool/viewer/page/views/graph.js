@@ -1,10 +1,11 @@
 import { request } from "#page/data/load.js";
+import { mergesOrCollapses } from "#page/data/reshape.js";
 import { narrows } from "#page/data/selection.js";
 import { clamp, drag, html, svg } from "#page/dom.js";
 import { formatShare } from "#page/format.js";
 import { button, caveats, emptyState, toolbar } from "#page/widgets/controls.js";
 import { functionBar } from "#page/widgets/functions.js";
-import { copyShapes, costliestNode, emphasize, recount } from "#page/widgets/graph_picture.js";
+import { copyShapes, costliestNode, emphasize, nameLibraries, recount } from "#page/widgets/graph_picture.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Selection } from "#page/data/selection.js" */
 
@@ -25,10 +26,14 @@ async function fetchDrawing({ model, state, metric, selection }) {
   /** @type {Map<number, number>} */
   const weights = new Map();
   selection.stack.forEach((stack, i) => weights.set(stack, (weights.get(stack) ?? 0) + selection.weight[i]));
+  const idsOf = (/** @type {string[]} */ names) =>
+    names.map((name) => model.idOf(name)).filter((id) => id > 0);
   const response = await request(`graph?generation=${generation}`, {
     type: metric.type,
     unit: metric.unit,
     own: Boolean(state.own),
+    merged: idsOf(state.merge),
+    collapsed: idsOf(state.collapse),
     stacks: [...weights.keys()],
     weights: [...weights.values()],
   });
@@ -90,6 +95,15 @@ export function graphView(context) {
     {
       class: "graph",
       tabindex: 0,
+      "data-key": "graph",
+      onkeydown: (event) => {
+        const scale = { "+": place.scale * 1.3, "-": place.scale / 1.3, 0: fitting() }[
+          /** @type {"+"} */ (event.key)
+        ];
+        if (scale && !event.ctrlKey && !event.metaKey) {
+          zoomTo(scale);
+        }
+      },
       "aria-busy": true,
       onpointerdown: pan,
       onscroll: () => Object.assign(place, { left: frame.scrollLeft, top: frame.scrollTop }),
@@ -110,12 +124,16 @@ export function graphView(context) {
     size = viewBox.split(" ").slice(2).map(Number);
     picture.setAttribute("viewBox", viewBox);
     picture.append(...[...drawn.children].flatMap(copyShapes));
-    if (model.data.generation === null && (narrows(state) || (state.own && !metric.ownGraph))) {
+    if (
+      model.data.generation === null &&
+      (narrows(state) || mergesOrCollapses(state) || (state.own && !metric.ownGraph))
+    ) {
       const share = formatShare(recount(picture, context), selection.total);
       const text = `Filtered costs on the whole run's layout, whose boxes hold ${share} of them. pprofkit view lays it out anew.`;
       hint.replaceWith(...caveats([text]));
     }
     emphasize(picture, context);
+    nameLibraries(picture, model);
     frame.replaceChildren(picture);
     const { left, top } = place;
     // Text must be legible at first, even if the graph then has to be scrolled.

@@ -1,6 +1,7 @@
 import { callTree } from "#page/data/call_tree.js";
 import { functionCosts, isAutomaticKey, labelCosts } from "#page/data/costs.js";
 import { isWellFounded, totalError } from "#page/data/estimate.js";
+import { hotSpot } from "#page/data/hot_spot.js";
 import { ignoresRange, select } from "#page/data/selection.js";
 import { selectTasks } from "#page/data/tasks.js";
 import { html } from "#page/dom.js";
@@ -16,6 +17,8 @@ import {
 import { toggleLabel } from "#page/state.js";
 import { card, caveats, link } from "#page/widgets/controls.js";
 import { describeEstimate } from "#page/widgets/estimates.js";
+import { describeCall, placeOf } from "#page/widgets/headline.js";
+import { withCode } from "#page/widgets/names.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 import { showTask } from "#page/views/tasks.js";
 /** @import { BareContext } from "#page/context.js" */
@@ -25,7 +28,7 @@ import { showTask } from "#page/views/tasks.js";
 /** @import { State } from "#page/state.js" */
 /** @import { TableColumn } from "#page/widgets/table.js" */
 
-/** @type {(title: string, subject: string, change: Partial<State>, detail: string) => HTMLElement} */
+/** @type {(title: string, subject: string, change: Partial<State>, detail: Child | Child[]) => HTMLElement} */
 const finding = (title, subject, change, detail) =>
   html(
     "li",
@@ -71,10 +74,22 @@ function topFunction(title, context, ofWhat, change) {
   if (!metric || !top || !isWellFounded(top.own)) {
     return null;
   }
-  const fn = model.strings[top.id];
+  // A stack with none of the user's code keeps its own leaf, which can then be the top.
+  const spot = model.isOwn[top.id] ? hotSpot(model, selection) : null;
+  const id = spot?.id ?? top.id;
+  const fn = model.strings[id];
   const [total] = formatEstimate(selection.total, totalError(selection), metric.unit);
-  const detail = `${describe(context, top.own)} of the ${total} ${ofWhat}`;
-  return finding(title, fitName(fn, Infinity), { view: "source", type: metric.id, fn, ...change }, detail);
+  const place = spot ? placeOf(model, spot) : model.libraryOf(id) && ` (${model.libraryOf(id)})`;
+  const detail = [
+    `${describe(context, spot?.cost ?? top.own)} of the ${total} ${ofWhat}.`,
+    ...(spot ? describeCall(model, spot) : []),
+  ];
+  return finding(
+    title,
+    fitName(fn, Infinity) + place,
+    { view: "source", type: metric.id, fn, ...change },
+    detail,
+  );
 }
 
 /** @param {BareContext} context */
@@ -106,7 +121,7 @@ function slowestTask(context) {
     `${formatDuration(instance.wall_ns)}, with ${formatDuration(instance.cpu_ns)} of CPU; ` +
       `the median is ${formatDuration(task.wall_ns.p50)}`;
   const change = showTask(context, instance) ?? { view: "tasks", taskName: task.name };
-  return finding("Slowest task", task.name, change, [`${detail}.`, ...selected.caveats].join(" "));
+  return finding("Slowest task", task.name, change, withCode([`${detail}.`, ...selected.caveats].join(" ")));
 }
 
 /** @param {BareContext} context */
@@ -198,11 +213,12 @@ function rangeCaveats({ model, state }) {
 export function overviewView(context) {
   const { model, metric } = context;
   const { run, title } = model.data;
-  const warnings = allWarnings(model).map((warning) => html("li", {}, warning));
+  const warnings = allWarnings(model).map((warning) => html("li", {}, withCode(warning)));
   const findings = [
-    run?.comparison && finding("Old and new", run.comparison, { view: "compare" }, "From runs in turn."),
+    run?.comparison &&
+      finding("Old and new", run.comparison.replaceAll("`", ""), { view: "compare" }, "From runs in turn."),
+    topFunction("Hottest function", ownCodeIn(context, "cpu"), "of CPU time"),
     hottestPath(ownCodeIn(context, metric?.type ?? "")),
-    topFunction("Hottest function", ownCodeIn(context, "cpu"), "of CPU time, with the libraries it calls"),
     topFunction("Biggest allocator", ownCodeIn(context, "alloc_space"), "allocated"),
     topFunction("Largest at the peak", ownCodeIn(context, "peak_space"), "in use at the peak"),
     topFunction("Held locks that others wanted", ownCodeIn(context, "delay"), "that threads waited"),

@@ -1,27 +1,34 @@
 import { functionCosts, lineCosts } from "#page/data/costs.js";
 import { noEstimate } from "#page/data/estimate.js";
+import { hotSpot, ownCosts } from "#page/data/hot_spot.js";
 import { request } from "#page/data/load.js";
 import { html } from "#page/dom.js";
 import { shorten } from "#page/format.js";
-import { go } from "#page/state.js";
-import { button, emptyState } from "#page/widgets/controls.js";
+import { moveByArrows } from "#page/widgets/arrow_keys.js";
+import { caveats, emptyState } from "#page/widgets/controls.js";
 import { showEstimate, wordsFor } from "#page/widgets/estimates.js";
 import { chosenFunction, functionBar } from "#page/widgets/functions.js";
+import { functionName } from "#page/widgets/names.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Cost } from "#page/data/costs.js" */
-/** @import { Data } from "#page/data/types.js" */
+/** @import { Estimate } from "#page/data/estimate.js" */
+/** @import { Data, SourceFile } from "#page/data/types.js" */
 
 const linesAround = 12;
 const longestGapShown = 60;
 const listedFunctions = 200;
 
-/** @type {(data: Data, file: number) => Promise<string | undefined>} */
+// The text comes after the rest of the view, too late for the page to keep its place.
+let scrolled = { subject: "", top: 0 };
+
+/** @type {(data: Data, file: number) => Promise<SourceFile | undefined>} */
 async function sourceOf(data, file) {
   if (data.generation === null) {
     return data.sources[file];
   }
   const response = await request(`source?generation=${data.generation}&file=${file}`);
-  return response.status === 204 ? undefined : response.text();
+  const warning = response.headers.get("Source-Warning") ?? "";
+  return response.status === 204 ? undefined : { text: await response.text(), warning };
 }
 
 /** @type {(context: Context, costs: Map<number, Cost>, text: string[]) => HTMLElement} */
@@ -66,8 +73,8 @@ function listing(context, costs, text) {
   );
 }
 
-/** @type {(context: Context, file: number, costs: Map<number, Cost>) => HTMLElement} */
-function fileSection(context, file, costs) {
+/** @type {(context: Context, file: number, costs: Map<number, Cost>, onShown: () => void) => HTMLElement} */
+function fileSection(context, file, costs, onShown) {
   const { data, strings } = context.model;
   if (file === 0) {
     return emptyState(
@@ -75,64 +82,116 @@ function fileSection(context, file, costs) {
       "Its binary has no debug information: build with -g.",
     );
   }
-  const section = html("section", { "aria-busy": true }, html("h2", {}, strings[file]));
+  const section = html("section", { "aria-busy": true, "data-file": file }, html("h2", {}, strings[file]));
   const missing =
     "This file is not under a source root, or could not be read. Name its folder with --source-root" +
     (data.generation === null
       ? ". A saved report also leaves out files for size, or with --no-source."
       : ".");
   sourceOf(data, file)
-    .then((text) => {
-      if (text === undefined) {
+    .then((source) => {
+      if (!source) {
         section.append(html("p", { class: "note" }, missing));
+      } else if (source.warning) {
+        section.classList.add("changed");
+        section.append(...caveats([source.warning]));
       }
-      section.append(listing(context, costs, text?.split(/\r?\n/) ?? []));
+      section.append(listing(context, costs, source?.text.split(/\r?\n/) ?? []));
     })
     .catch((error) => section.append(html("p", { class: "note" }, error.message)))
-    .finally(() => section.removeAttribute("aria-busy"));
+    .finally(() => {
+      section.removeAttribute("aria-busy");
+      onShown();
+    });
   return section;
 }
 
 /** @type {(context: Context, chosen: number) => HTMLElement} */
-function functionList({ model, metric, selection, matches }, chosen) {
-  const costs = functionCosts(model, selection).filter(({ id }) => matches?.(id) ?? true);
-  const items = costs.slice(0, listedFunctions).map(({ id, own }) => {
-    const fn = model.strings[id];
-    const attributes = { class: model.isOwn[id] ? "own" : "library", title: shorten(fn, 2000) };
-    return html(
-      "li",
-      { class: id === chosen && "selected" },
-      html("small", {}, wordsFor({ metric, selection }, own).share),
-      button(shorten(fn), () => go({ fn }), attributes),
-    );
-  });
-  return html(
+function functionList(context, chosen) {
+  const { model, selection, matches } = context;
+  const costs = functionCosts(model, selection);
+  const own = ownCosts(model, selection);
+  costs.forEach(({ id }) => model.isOwn[id] && !own.has(id) && own.set(id, noEstimate()));
+  const others = costs.filter(({ id }) => !model.isOwn[id]);
+  /** @type {(title: string, functions: [number, Estimate][]) => HTMLElement[]} */
+  const part = (title, functions) => {
+    const items = functions
+      .filter(([id]) => matches?.(id) ?? true)
+      .filter(([id], i) => i < listedFunctions || id === chosen)
+      .map(([id, cost]) =>
+        html(
+          "li",
+          { class: id === chosen && "selected" },
+          html("small", {}, wordsFor(context, cost).share),
+          functionName(context, id),
+        ),
+      );
+    return items.length > 0 ? [html("li", { class: "hint" }, title), ...items] : [];
+  };
+  const list = html(
     "ul",
-    { class: "function-list", "data-key": "function list", "aria-label": "By self cost" },
-    items,
+    { class: "function-list", "data-key": "function list", "aria-label": "Functions" },
+    part("Your code, with the libraries it calls", [...own]),
+    part(
+      "Libraries, by self cost",
+      others.map((cost) => [cost.id, cost.own]),
+    ),
   );
+  moveByArrows(list)();
+  return list;
+}
+
+/**
+ * The line that the headline names, or else the one with the highest total.
+ * @type {(context: Context, chosen: number, files: ReturnType<typeof lineCosts>) => {file: number, line: number}}
+ */
+function hottestLine({ model, selection }, chosen, files) {
+  const spot = hotSpot(model, selection);
+  const [file, lines] = files.find(([file]) => file > 0) ?? [0, new Map()];
+  return spot?.id === chosen && spot.line > 0
+    ? spot
+    : { file, line: [...lines.keys()].find((line) => line > 0) ?? 0 };
+}
+
+/** @type {(pane: HTMLElement, subject: string, hottest: {file: number, line: number}) => void} */
+function placeListing(pane, subject, { file, line }) {
+  if (!pane.isConnected || pane.querySelector("[aria-busy]")) {
+    return;
+  }
+  const row = pane.querySelector(`[data-file="${file}"] [data-line="${line}"]`);
+  row?.classList.add("hottest");
+  if (scrolled.subject === subject) {
+    pane.scrollTop = scrolled.top;
+  } else {
+    pane.scrollTop +=
+      (row ?? pane).getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 2;
+    pane.parentElement?.querySelector("li.selected")?.scrollIntoView({ block: "nearest" });
+  }
+  scrolled = { subject, top: pane.scrollTop };
+  pane.addEventListener("scroll", () => pane.isConnected && (scrolled.top = pane.scrollTop));
 }
 
 /** @param {Context} context */
 export function sourceView(context) {
-  const { model, selection } = context;
+  const { model, metric, selection } = context;
   const chosen = chosenFunction(context);
-  const sections = lineCosts(model, selection, chosen).map(([file, costs]) =>
-    fileSection(context, file, costs),
+  const files = lineCosts(model, selection, chosen);
+  const hottest = hottestLine(context, chosen, files);
+  if (!document.querySelector(".files")) {
+    scrolled.subject = "";
+  }
+  const onShown = () => placeListing(pane, `${metric.id} ${chosen} ${hottest.line}`, hottest);
+  const sections = files.map(([file, costs]) => fileSection(context, file, costs, onShown));
+  /** @type {HTMLElement} */
+  const pane = html(
+    "div",
+    { class: "files", "data-key": `source ${chosen}`, tabindex: 0 },
+    sections.length > 0
+      ? sections
+      : emptyState("No sample here holds this function", "Choose one in the list."),
   );
   return [
-    html(
-      "div",
-      { class: "source" },
-      functionList(context, chosen),
-      html(
-        "div",
-        { class: "files", "data-key": `source ${chosen}`, tabindex: 0 },
-        sections.length > 0
-          ? sections
-          : emptyState("No sample here holds this function", "Choose one on the left."),
-      ),
-    ),
+    html("div", { class: "source" }, functionList(context, chosen), pane),
     functionBar(context, model.strings[chosen]),
   ];
 }

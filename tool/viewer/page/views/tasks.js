@@ -4,6 +4,7 @@ import { html } from "#page/dom.js";
 import { formatBytes, formatDuration, formatMoment, shorten } from "#page/format.js";
 import { go } from "#page/state.js";
 import { button, card, cardHint, caveats, emptyState, legend, link } from "#page/widgets/controls.js";
+import { withCode } from "#page/widgets/names.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 import { cpuAgainstWall, histogram } from "#page/widgets/task_charts.js";
 import { timeParts, timeSplitBar } from "#page/widgets/time_split.js";
@@ -111,7 +112,12 @@ function slowestTable(context, instances) {
     ...splitColumn(instances),
   ];
   if (instances.some(({ explanation }) => explanation)) {
-    columns.push({ title: "Why", class: "sentence", value: ({ explanation }) => explanation ?? "" });
+    columns.push({
+      title: "Why",
+      class: "sentence",
+      value: ({ explanation }) => explanation ?? "",
+      show: ({ explanation }) => withCode(explanation ?? ""),
+    });
   }
   return table({
     name: "Slowest",

@@ -10,6 +10,7 @@ import { formatCounter, rangeOfCounter, waitKinds } from "#page/timeline/painter
 import { Viewport } from "#page/timeline/viewport.js";
 import { plainFlameGraph, resetZoom } from "#page/views/flame.js";
 import { button, legend, link, toolbar } from "#page/widgets/controls.js";
+import { withCode } from "#page/widgets/names.js";
 import { timeSplitBar } from "#page/widgets/time_split.js";
 /** @import { BareContext } from "#page/context.js" */
 /** @import { Group } from "#page/timeline/layout.js" */
@@ -79,7 +80,7 @@ function taskBar({ model, state }) {
     known?.time && timeSplitBar(known.time),
     html("span", { class: "spacer" }),
     button("Select its range", () => go({ range: [begin, end], thread: "", zoom: [] })),
-    known?.explanation && html("p", { class: "explanation" }, known.explanation),
+    known?.explanation && html("p", { class: "explanation" }, withCode(known.explanation)),
   );
 }
 

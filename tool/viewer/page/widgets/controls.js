@@ -43,13 +43,19 @@ export function menu(name, options, chosen, choose) {
   return html("label", { class: "menu" }, name, select);
 }
 
-/** @type {(text: string, checked: boolean, set: (value: string) => void) => HTMLElement} */
-export function checkbox(text, checked, set) {
+/**
+ * Attributes that make this key click a control, wherever the focus is.
+ * @type {(key: string, effect: string) => Attributes}
+ */
+export const shortcut = (key, effect) => ({ "aria-keyshortcuts": key, title: `${effect} (${key})` });
+
+/** @type {(text: string, checked: boolean, set: (value: string) => void, attributes?: Attributes) => HTMLElement} */
+export function checkbox(text, checked, set, attributes) {
   const onchange = () => set(checked ? "" : "1");
   return html(
     "label",
     { class: "check" },
-    html("input", { type: "checkbox", "data-key": text, checked, onchange }),
+    html("input", { type: "checkbox", "data-key": text, checked, onchange, ...attributes }),
     text,
   );
 }

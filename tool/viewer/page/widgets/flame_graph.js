@@ -1,8 +1,9 @@
-import { noEstimate, plus } from "#page/data/estimate.js";
+import { selfOf } from "#page/data/call_tree.js";
 import { html } from "#page/dom.js";
 import { fitName, hash } from "#page/format.js";
 import { go } from "#page/state.js";
 import { describeEstimate, wordsFor } from "#page/widgets/estimates.js";
+import { libraryTag } from "#page/widgets/names.js";
 import { hideTip, showTip } from "#page/widgets/tooltip.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { CallNode } from "#page/data/call_tree.js" */
@@ -103,10 +104,10 @@ export function flameGraph({ model, state, metric, selection, matches }, root, o
     /** @type {Tip["rows"]} */
     const rows = options.details?.(node) ?? [["Total", cost(node)]];
     if (!options.details && !rising && state.direction !== "up" && isFunction(node)) {
-      rows.push([
-        "Self",
-        cost(node.children.reduce((left, child) => plus(left, child, -1), plus(node, noEstimate()))),
-      ]);
+      rows.push(["Self", cost(selfOf(node))]);
+    }
+    if (isFunction(node) && model.libraryOf(node.name)) {
+      rows.push(["Library", model.libraryOf(node.name)]);
     }
     return { title: nameOf(node), rows };
   };
@@ -141,6 +142,7 @@ export function flameGraph({ model, state, metric, selection, matches }, root, o
       const caption = options.caption?.(node) ?? wordsFor({ metric, selection }, node).value;
       element.append(
         html("span", {}, fitName(nameOf(node), (width * innerWidth - 10) / letterWidth)),
+        (isFunction(node) && libraryTag(model, node.name)) || "",
         html("small", {}, caption),
       );
     }

@@ -1,10 +1,12 @@
-import { functionCosts } from "#page/data/costs.js";
+import { functionCosts, isRecursive } from "#page/data/costs.js";
 import { noEstimate } from "#page/data/estimate.js";
+import { ownCosts } from "#page/data/hot_spot.js";
 import { html } from "#page/dom.js";
 import { shorten } from "#page/format.js";
 import { go } from "#page/state.js";
-import { button, link } from "#page/widgets/controls.js";
+import { button, link, shortcut } from "#page/widgets/controls.js";
 import { estimateColumn, showEstimate, wordsFor } from "#page/widgets/estimates.js";
+import { functionName, libraryTag } from "#page/widgets/names.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Cost } from "#page/data/costs.js" */
@@ -20,14 +22,10 @@ import { table, valueColumn } from "#page/widgets/table.js";
  * @param {string} defaultSort
  * @param {TableColumn<Row>[]} [details] After the name.
  */
-export function tableOfFunctions({ model, state, matches }, rows, columns, defaultSort, details = []) {
+export function tableOfFunctions(context, rows, columns, defaultSort, details = []) {
+  const { model, state, matches } = context;
   const nameOf = (/** @type {Row} */ row) => model.strings[row.id];
-  /** @param {Row} row */
-  const show = (row) =>
-    button(shorten(nameOf(row)), () => go({ fn: state.fn === nameOf(row) ? "" : nameOf(row) }), {
-      class: model.isOwn[row.id] ? "own" : "library",
-      title: shorten(nameOf(row), 2000),
-    });
+  const show = (/** @type {Row} */ row) => functionName(context, row.id);
   return table({
     name: "Functions",
     columns: [...columns, { title: "Function", class: "name", value: nameOf, show }, ...details],
@@ -63,12 +61,15 @@ export function functionTable(context) {
 }
 
 /**
- * The selected function, or else the costliest of the program's own.
+ * The selected function, or else the costliest of the program's own, with the libraries that it calls.
  * @param {Context} context
  */
 export function chosenFunction({ model, state, selection }) {
-  const costs = functionCosts(model, selection);
-  return state.fn ? model.idOf(state.fn) : ((costs.find(({ id }) => model.isOwn[id]) ?? costs[0])?.id ?? -1);
+  if (state.fn) {
+    return model.idOf(state.fn);
+  }
+  const [own] = ownCosts(model, selection).keys();
+  return own ?? functionCosts(model, selection)[0]?.id ?? -1;
 }
 
 /**
@@ -79,7 +80,8 @@ export function functionBar({ model, state, metric, selection }, fn = state.fn) 
   if (!fn) {
     return null;
   }
-  const cost = functionCosts(model, selection).find(({ id }) => model.strings[id] === fn);
+  const name = model.idOf(fn);
+  const cost = functionCosts(model, selection).find(({ id }) => id === name);
   /** @type {(title: string, estimate?: Estimate) => HTMLElement} */
   const figure = (title, estimate = noEstimate()) =>
     html(
@@ -94,15 +96,38 @@ export function functionBar({ model, state, metric, selection }, fn = state.fn) 
     "aside",
     { class: "function-bar", "aria-label": "Selected function" },
     html("code", { title: shorten(fn, 2000) }, shorten(fn)),
+    libraryTag(model, name),
     figure("Self", cost?.own),
     figure("Total", cost?.all),
     html("span", { class: "spacer" }),
     (state.view !== "flame" || state.direction !== "both") &&
-      link("Callers and callees", { fn, view: "flame", direction: "both" }, { class: "button" }),
-    state.view !== "source" && link("Source", { fn, view: "source" }, { class: "button" }),
-    button("Focus", () => go({ focus: plus(state.focus) }), { title: "Keep only the stacks through it" }),
-    button("Ignore", () => go({ ignore: plus(state.ignore), fn: "", zoom: [] }), {
-      title: "Leave out the stacks through it",
-    }),
+      link(
+        "Callers and callees",
+        { fn, view: "flame", direction: "both" },
+        { class: "button", ...shortcut("C", "Put it in the middle of a flame graph") },
+      ),
+    state.view !== "source" &&
+      link(
+        "Source",
+        { fn, view: "source" },
+        { class: "button", ...shortcut("S", "Show the cost of its lines") },
+      ),
+    button("Focus", () => go({ focus: plus(state.focus) }), shortcut("F", "Keep only the stacks through it")),
+    button(
+      "Ignore",
+      () => go({ ignore: plus(state.ignore), fn: "", zoom: [] }),
+      shortcut("I", "Leave out the stacks through it"),
+    ),
+    button(
+      "Merge",
+      () => go({ merge: plus(state.merge), fn: "", zoom: [] }),
+      shortcut("M", "Give its cost and its calls to its callers"),
+    ),
+    isRecursive(selection, name) &&
+      button(
+        "Collapse recursion",
+        () => go({ collapse: plus(state.collapse), zoom: [] }),
+        shortcut("R", "Show its nested calls as one"),
+      ),
   );
 }

@@ -1,9 +1,10 @@
 // Graphviz's drawing of the call graph, and what the page changes in it.
 import { callCosts, functionCosts } from "#page/data/costs.js";
 import { svg } from "#page/dom.js";
-import { formatShare, formatValue } from "#page/format.js";
+import { formatShare, formatValue, shorten } from "#page/format.js";
 import { go } from "#page/state.js";
 /** @import { Context } from "#page/context.js" */
+/** @import { Model } from "#page/data/model.js" */
 
 const keptTags = ["g", "path", "polygon", "polyline", "ellipse", "text"];
 const keptAttributes =
@@ -62,7 +63,28 @@ export function emphasize(picture, { model, state, matches }) {
     const id = model.idOf(name);
     node.classList.toggle("faded", matches ? !matches(id) : isSelecting && !near.has(name));
     node.classList.toggle("selected", name === state.fn);
-    node.addEventListener("click", () => go({ fn: id > 0 && name !== state.fn ? name : "" }));
+    const select = () => go({ fn: id > 0 && name !== state.fn ? name : "" });
+    node.addEventListener("click", select);
+    node.addEventListener(
+      "keydown",
+      (event) => /** @type {KeyboardEvent} */ (event).key === "Enter" && select(),
+    );
+    node.setAttribute("tabindex", "0");
+  }
+}
+
+/**
+ * Writes a function's library above its box.
+ * @type {(picture: Element, model: Model) => void}
+ */
+export function nameLibraries(picture, model) {
+  for (const node of picture.querySelectorAll(".node")) {
+    const library = model.libraryOf(model.idOf(nameOf(node)));
+    const corners = [...(node.querySelector("polygon")?.points ?? [])];
+    if (library && corners.length > 0) {
+      const [x, y] = [Math.min(...corners.map(({ x }) => x)), Math.min(...corners.map(({ y }) => y))];
+      node.before(svg("text", { class: "library-name", x, y: y - 3 }, shorten(library, 30)));
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 import { html } from "#page/dom.js";
 import { formatCount, formatShare, formatValue } from "#page/format.js";
 import { go } from "#page/state.js";
+import { moveByArrows } from "#page/widgets/arrow_keys.js";
 import { button } from "#page/widgets/controls.js";
 /** @import { Attributes, Child } from "#page/dom.js" */
 
@@ -10,7 +11,7 @@ import { button } from "#page/widgets/controls.js";
  * @property {string} title
  * @property {(row: Row) => number | string} value What it is sorted by.
  * @property {(row: Row) => Child | Child[]} [show]
- * @property {string} [class] "text" and "name" are aligned left.
+ * @property {string} [class] "text", "name" and "sentence" are aligned left.
  * @property {(row: Row) => number} [fill] From 0 to 1: the length of a bar behind the cell.
  */
 
@@ -97,6 +98,7 @@ export function table({ name, columns, rows, sort, defaultSort, limit = 100, row
   };
 
   const body = html("tbody");
+  const onRowsAdded = moveByArrows(body);
   const onMore = () => {
     showMore(500);
     shownRows.set(name, body.rows.length);
@@ -108,6 +110,7 @@ export function table({ name, columns, rows, sort, defaultSort, limit = 100, row
       const cells = columns.map((column) => cell(column, row));
       body.append(html("tr", rowAttributes?.(row), cells));
     }
+    onRowsAdded();
     const left = ordered.length - body.rows.length;
     more.textContent = `Show more (${formatCount(left)} left)`;
     more.hidden = left === 0;
