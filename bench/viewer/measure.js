@@ -129,8 +129,8 @@ async function openAndPanTrace() {
 
 row("", "elapsed", "CPU", "target");
 const saved = savedPage(["-o", path.join(folder, "stacks.html"), profile]);
-costRow("100,000 stacks: first paint, saved, s", await repeated(() => firstPaint(saved)), "1");
-costRow("100,000 stacks: first paint, served, s", await repeated(servedFirstPaint), "1");
+costRow("100,000 stacks: first paint, saved, s", await repeated(() => firstPaint(saved)), "0.5");
+costRow("100,000 stacks: first paint, served, s", await repeated(servedFirstPaint), "0.5");
 
 const openings = await repeated(openAndPanTrace);
 costRow("5,000,000 slices: from the command to first paint, s", openings, "5");

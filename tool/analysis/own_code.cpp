@@ -22,6 +22,11 @@ bool is_standard_module(std::string_view module) {
   return modules.is_found_in(module) || is_allocator_module(module);
 }
 
+bool is_system_module(std::string_view module) {
+  static const Pattern modules(R"(^(/usr)?/lib(32|64)?/|^\[)", "modules");
+  return modules.is_found_in(module);
+}
+
 // Go's standard packages are linked into the program, and its sources may lie anywhere.
 bool is_standard_go(const Code& code) {
   static const Pattern packages(
@@ -75,7 +80,7 @@ std::string library_name(const Code& code) {
   if (code.function == fmt::format("[{}]", module) || code.function == module) {
     return "";
   }
-  if (is_standard_module(code.module)) {
+  if (!module.empty() && (is_standard_module(code.module) || is_system_module(code.module))) {
     return std::string(module);
   }
   // What comes from a header or a static library is in a module that says nothing of whose it is.
@@ -84,6 +89,9 @@ std::string library_name(const Code& code) {
   }
   if (code.file.find("/include/c++/") != std::string_view::npos || code.function.starts_with("std::")) {
     return "C++ library";
+  }
+  if (code.function == "_start" || code.function.starts_with("__libc_")) {
+    return "C library";
   }
   const std::string_view folder = part_after(code.file, "/include/", '/');
   if (!folder.empty()) {
@@ -132,7 +140,6 @@ OwnCode::OwnCode(const run::Run& run) {
 OwnCode::Place OwnCode::place_of(const Code& code) const {
   static const Pattern system_files("^/usr/(local/)?(include|lib|lib64|src/debug)/|/pkg/mod/|@v[0-9]",
                                     "files");
-  static const Pattern system_modules(R"(^(/usr)?/lib(32|64)?/|^\[)", "modules");
   if (is_standard(code) || code.function == "<unknown>" || code.function == "[plt]" ||
       (code.function.starts_with('[') && code.module.empty())) {
     return Place::system;
@@ -142,7 +149,7 @@ OwnCode::Place OwnCode::place_of(const Code& code) const {
     return Place::under_roots;
   }
   if (system_files.is_found_in(file) ||
-      (system_modules.is_found_in(code.module) && std::ranges::count(programs_, code.module) == 0)) {
+      (is_system_module(code.module) && std::ranges::count(programs_, code.module) == 0)) {
     return Place::system;
   }
   return !roots_.empty() && file.starts_with('/') ? Place::outside_roots : Place::unknown;

@@ -49,9 +49,11 @@ void print_hot_spot(const View& view, const HotSpot& spot, std::ostream& out) {
   out << base::styled(out, base::Style::bold, "Costliest in your code: " + name(spot.function) + place)
       << fmt::format(", with {} of {}\n", share_with_margin(view, spot.cost), name(type_name(view.type())));
   if (spot.callee_cost != 0) {
+    const std::string inside =
+        spot.library.ends_with(" library") ? ", mainly inside the " : ", mainly inside ";
     out << fmt::format("  {:.0f}% of that is its call {}{}\n", 100 * spot.callee_cost / spot.cost.value,
                        spot.callee.empty() ? "into a library" : "to " + name(spot.callee),
-                       spot.library.empty() ? "" : " (" + name(spot.library) + ")");
+                       spot.library.empty() ? "" : inside + name(spot.library));
   }
   out << '\n';
 }

@@ -24,6 +24,7 @@ add_library(pprofkit_viewer STATIC
   server.cpp
   shrink.cpp
   sources.cpp
+  stack_coding.cpp
   tables.cpp
   timeline.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/empty_page.cpp")

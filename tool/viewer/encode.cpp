@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ranges>
 
 #include <nlohmann/json.hpp>
 
 #include "analysis/estimate.hpp"
 #include "analysis/type_name.hpp"
 #include "viewer/shrink.hpp"
+#include "viewer/stack_coding.hpp"
 
 namespace pprofkit::viewer {
 namespace {
@@ -117,18 +117,15 @@ class Encoder {
 
   // Comes last. Rows of the tables that nothing uses are left blank, so that the others keep their numbers.
   void add_tables(Json& data) {
-    std::vector<FrameId> frames;
-    for (StackId id = 0; id < used_stacks_.size(); ++id) {
-      if (used_stacks_[id]) {
-        frames.insert(frames.end(), tables_.stack(id).rbegin(), tables_.stack(id).rend());
-      }
-    }
-    for (const FrameId frame : frames) {
+    const CodedStacks coded = code_stacks(tables_, used_stacks_);
+    for (const FrameId frame : coded.callees) {
       used_frames_[frame] = true;
     }
     const auto length = [&](std::size_t id) { return used_stacks_[id] ? tables_.stack(id).size() : 0; };
     data["stacks"]["lengths"] = column(used_stacks_.size(), narrow, length);
-    data["stacks"]["frames"] = column(frames.size(), narrow, [&](std::size_t at) { return frames[at]; });
+    data["stacks"]["calleeCounts"] = column(coded.callee_counts);
+    data["stacks"]["callees"] = column(coded.callees);
+    data["stacks"]["choices"] = column(coded.choices);
 
     const auto frame = [&](std::size_t id) { return used_frames_[id] ? tables_.frame(id) : Frame{}; };
     data["frames"]["name"] =
@@ -157,7 +154,7 @@ class Encoder {
         own.push_back(id);
       }
     }
-    data["ownFunctions"] = column(own.size(), narrow, [&](std::size_t at) { return own[at]; });
+    data["ownFunctions"] = column(own);
   }
 
   const std::string& columns() const { return columns_; }
@@ -177,6 +174,10 @@ class Encoder {
       columns_.push_back(static_cast<char>(bits));
     }
     return reference(start, length, width);
+  }
+
+  Json column(const std::vector<std::uint32_t>& values) {
+    return column(values.size(), narrow, [&](std::size_t at) { return values[at]; });
   }
 
   // As numbers that are nearly alike in every row, and so compress well.

@@ -7,81 +7,100 @@ import { noEstimate, plus } from "#page/data/estimate.js";
  * @typedef {object} Walks
  * @property {Uint32Array} functions
  * @property {number} step
- * @property {number[]} first
- * @property {number[]} length
- * @property {number[]} weight
- * @property {number[]} variance
- * @property {number[]} samples
+ * @property {Int32Array} first
+ * @property {Int32Array} length
+ * @property {Float64Array} weight
+ * @property {Float64Array} variance
+ * @property {Float64Array} samples
  * @property {number} firstOfBase
- * @property {number[] | null} group A label value that comes before the stack.
+ * @property {Uint32Array | null} group A label value that comes before the stack.
+ * @property {Int32Array} next Links the entries of one node. The last has -1.
+ * @property {Int32Array} heads By name, the first entry of each child of the node that is being split, or -1.
  */
+
+/**
+ * Shares out a node's entries among its children, whose names it returns.
+ * @type {(walks: Walks, firstEntry: number, depth: number) => number[]}
+ */
+function split({ functions, step, first, length, group, next, heads }, firstEntry, depth) {
+  const steps = group ? depth - 1 : depth;
+  const names = [];
+  for (let entry = firstEntry, following; entry >= 0; entry = following) {
+    following = next[entry];
+    if (steps < length[entry]) {
+      const name = group && steps < 0 ? group[entry] : functions[first[entry] + steps * step];
+      if (heads[name] < 0) {
+        names.push(name);
+      }
+      next[entry] = heads[name];
+      heads[name] = entry;
+    }
+  }
+  return names;
+}
+
+/**
+ * @param {Walks} walks
+ * @param {number} firstEntry
+ */
+function sumOf({ weight, variance: variances, samples: counts, firstOfBase, next }, firstEntry) {
+  let [value, variance, samples, base, baseVariance, size] = [0, 0, 0, 0, 0, 0];
+  for (let entry = firstEntry; entry >= 0; entry = next[entry]) {
+    size += Math.abs(weight[entry]);
+    if (entry < firstOfBase) {
+      value += weight[entry];
+      variance += variances[entry];
+      samples += counts[entry];
+    } else {
+      base += weight[entry];
+      baseVariance += variances[entry];
+    }
+  }
+  return { value, variance, samples, base, baseVariance, size };
+}
 
 /** A node finds its children only when asked, so a tree costs no more than the part that is drawn. */
 export class CallNode {
   /** @type {CallNode[] | undefined} */
   #children;
-  /** @type {number[]} */
-  #entries = [];
+  #firstEntry;
   #walks;
-  value = 0;
-  variance = 0;
-  samples = 0;
-  base = 0;
-  baseVariance = 0;
-  /** Its width: the absolute values of both. */
-  size = 0;
 
   /**
    * @param {Walks} walks
    * @param {CallNode | null} parent
    * @param {number} name
+   * @param {number} firstEntry
    */
-  constructor(walks, parent, name) {
+  constructor(walks, parent, name, firstEntry) {
     this.#walks = walks;
+    this.#firstEntry = firstEntry;
     this.parent = parent;
     this.name = name;
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
     this.isGroup = this.depth === 1 && walks.group !== null;
+    const { value, variance, samples, base, baseVariance, size } = sumOf(walks, firstEntry);
+    this.value = value;
+    this.variance = variance;
+    this.samples = samples;
+    this.base = base;
+    this.baseVariance = baseVariance;
+    /** Its width: the absolute values of both. */
+    this.size = size;
   }
 
-  /** @param {number} entry */
-  add(entry) {
-    const weight = this.#walks.weight[entry];
-    this.#entries.push(entry);
-    this.size += Math.abs(weight);
-    if (entry < this.#walks.firstOfBase) {
-      this.value += weight;
-      this.variance += this.#walks.variance[entry];
-      this.samples += this.#walks.samples[entry];
-    } else {
-      this.base += weight;
-      this.baseVariance += this.#walks.variance[entry];
-    }
-  }
-
-  /** The widest first. */
+  /**
+   * The widest first.
+   * @returns {CallNode[]}
+   */
   get children() {
     if (!this.#children) {
-      const { functions, step, first, length, group } = this.#walks;
-      const steps = group ? this.depth - 1 : this.depth;
-      /** @type {Map<number, CallNode>} */
-      const children = new Map();
-      /** @type {CallNode | undefined} */
-      let child;
-      for (const entry of this.#entries) {
-        if (steps < length[entry]) {
-          const name = group && steps < 0 ? group[entry] : functions[first[entry] + steps * step];
-          child = child?.name === name ? child : children.get(name);
-          if (!child) {
-            child = new CallNode(this.#walks, this, name);
-            children.set(name, child);
-          }
-          child.add(entry);
-        }
-      }
-      this.#children = [...children.values()].sort((a, b) => b.size - a.size || a.name - b.name);
-      this.#entries = [];
+      const walks = this.#walks;
+      const names = split(walks, this.#firstEntry, this.depth);
+      const children = names.map((name) => new CallNode(walks, this, name, walks.heads[name]));
+      names.forEach((name) => (walks.heads[name] = -1));
+      this.#children = children.sort((a, b) => b.size - a.size || a.name - b.name);
     }
     return this.#children;
   }
@@ -97,8 +116,11 @@ export class CallNode {
 }
 
 /** @param {CallNode} node Of a tree from caller to callee. */
-export const selfOf = (node) =>
-  node.children.reduce((left, child) => plus(left, child, -1), plus(node, noEstimate()));
+export function selfOf(node) {
+  const self = node.children.reduce((left, child) => plus(left, child, -1), plus(node, noEstimate()));
+  // Rounding can leave a variance behind.
+  return self.value === 0 ? noEstimate() : self;
+}
 
 /**
  * @param {Model} model
@@ -113,21 +135,32 @@ export function callTree(model, selection, { upward = false, from, group, base }
   const { starts, functions } = selection.stacks;
   const groups = group ? model.labelValues(group) : null;
   const step = upward ? -1 : 1;
+  const firstOfBase = selection.stack.length;
+  const size = firstOfBase + (base?.stack.length ?? 0);
+  /** @param {"weight" | "variance" | "samples"} column */
+  const ofBoth = (column) => {
+    const both = new Float64Array(size);
+    both.set(selection[column]);
+    both.set(base?.[column] ?? [], firstOfBase);
+    return both;
+  };
   /** @type {Walks} */
   const walks = {
     functions,
     step,
-    first: [],
-    length: [],
-    weight: [],
-    variance: [],
-    samples: [],
-    firstOfBase: Infinity,
-    group: groups && [],
+    first: new Int32Array(size),
+    length: new Int32Array(size),
+    weight: ofBoth("weight"),
+    variance: ofBoth("variance"),
+    samples: ofBoth("samples"),
+    firstOfBase,
+    group: groups && new Uint32Array(size),
+    next: new Int32Array(size),
+    heads: new Int32Array(model.strings.length).fill(-1),
   };
-  const root = new CallNode(walks, null, from ?? -1);
-  /** @param {Selection} selected */
-  const addAll = ({ stack, labels, weight, variance, samples }) => {
+  let head = -1;
+  /** @type {(selected: Selection, firstEntry: number) => void} */
+  const addAll = ({ stack, labels }, firstEntry) => {
     for (let i = 0; i < stack.length; i++) {
       const begin = starts[stack[i]];
       const end = starts[stack[i] + 1];
@@ -140,19 +173,19 @@ export function callTree(model, selection, { upward = false, from, group, base }
         }
         first = begin + found + step;
       }
-      walks.first.push(first);
-      walks.length.push(upward ? first - begin + 1 : end - first);
-      walks.weight.push(weight[i]);
-      walks.variance.push(variance[i]);
-      walks.samples.push(samples[i]);
-      walks.group?.push(groups?.[labels[i]] ?? 0);
-      root.add(walks.first.length - 1);
+      const entry = firstEntry + i;
+      walks.first[entry] = first;
+      walks.length[entry] = upward ? first - begin + 1 : end - first;
+      if (walks.group && groups) {
+        walks.group[entry] = groups[labels[i]];
+      }
+      walks.next[entry] = head;
+      head = entry;
     }
   };
-  addAll(selection);
-  walks.firstOfBase = walks.first.length;
+  addAll(selection, 0);
   if (base) {
-    addAll(base);
+    addAll(base, firstOfBase);
   }
-  return root;
+  return new CallNode(walks, null, from ?? -1, head);
 }

@@ -6,32 +6,46 @@ import { addSample, noEstimate, plus } from "#page/data/estimate.js";
 /** @typedef {{id: number, self: number, total: number, own: Estimate, all: Estimate, kernel: number}} Cost */
 
 /**
+ * The loop over every frame of every stack. Alone in a function, the browser compiles it sooner.
+ * @param {Selection} selection
+ * @param {ArrayLike<number>} ids
+ * @param {number} size
+ */
+function totalsBy({ stacks: { starts }, stack, weight, variance, samples }, ids, size) {
+  const [total, totalVariance, totalSamples] = Array.from({ length: 3 }, () => new Float64Array(size));
+  const lastSeenIn = new Int32Array(size).fill(-1);
+  for (let i = 0; i < stack.length; i++) {
+    const value = weight[i];
+    const doubt = variance[i];
+    const count = samples[i];
+    for (let at = starts[stack[i]], end = starts[stack[i] + 1]; at < end; at++) {
+      const id = ids[at];
+      if (lastSeenIn[id] !== i) {
+        lastSeenIn[id] = i;
+        total[id] += value;
+        totalVariance[id] += doubt;
+        totalSamples[id] += count;
+      }
+    }
+  }
+  return { total, totalVariance, totalSamples, lastSeenIn };
+}
+
+/**
  * Adds up by whatever `ids` gives for each position in a stack. Recursion counts once.
  * @type {(model: Model, selection: Selection, ids: ArrayLike<number>, size: number) => Cost[]}
  */
 function costsBy(model, selection, ids, size) {
-  const { stacks, stack, labels, weight, variance, samples } = selection;
+  const { stacks, stack, labels, weight } = selection;
   const { starts } = stacks;
   const cpuModes = model.labelValues("cpu_mode");
   const kernelMode = model.idOf("kernel");
   /** @type {Estimate[]} */
   const owns = new Array(size);
-  const [total, totalVariance, totalSamples, kernel] = Array.from(
-    { length: 4 },
-    () => new Float64Array(size),
-  );
-  const lastSeenIn = new Int32Array(size).fill(-1);
+  const kernel = new Float64Array(size);
+  const { total, totalVariance, totalSamples, lastSeenIn } = totalsBy(selection, ids, size);
   for (let i = 0; i < stack.length; i++) {
     const end = starts[stack[i] + 1];
-    for (let at = starts[stack[i]]; at < end; at++) {
-      const id = ids[at];
-      if (lastSeenIn[id] !== i) {
-        lastSeenIn[id] = i;
-        total[id] += weight[i];
-        totalVariance[id] += variance[i];
-        totalSamples[id] += samples[i];
-      }
-    }
     if (end > starts[stack[i]]) {
       addSample((owns[ids[end - 1]] ??= noEstimate()), selection, i);
       kernel[ids[end - 1]] += cpuModes[labels[i]] === kernelMode ? weight[i] : 0;

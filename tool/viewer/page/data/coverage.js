@@ -16,12 +16,13 @@ import { counted, formatCount, shorten } from "#page/format.js";
 export const wholeRun = "Metered exactly, for the whole run";
 export const theRange = "the range";
 
-const alternatives = new Intl.ListFormat("en", { type: "disjunction" });
+/** @param {string[]} names */
+const alternatives = (names) => new Intl.ListFormat("en", { type: "disjunction" }).format(names);
 
 /** @type {(filters: string[], reason: string) => string[]} */
 export const notFilteredBy = (filters, reason) =>
   filters.length > 0
-    ? [`Not filtered by ${alternatives.format(filters.map((name) => shorten(name, 40)))}: ${reason}.`]
+    ? [`Not filtered by ${alternatives(filters.map((name) => shorten(name, 40)))}: ${reason}.`]
     : [];
 
 /**

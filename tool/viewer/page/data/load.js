@@ -19,6 +19,23 @@ function readColumn(bytes, at, column) {
 }
 
 /**
+ * The same, and several times as fast, for numbers that are not negative and fit in 31 bits.
+ * @type {(bytes: Uint8Array, at: number, column: Uint32Array) => Column}
+ */
+function readNarrowColumn(bytes, at, column) {
+  for (let i = 0; i < column.length; i++) {
+    let byte = bytes[at++];
+    let value = (byte & 127) >> 1;
+    for (let shift = 6; byte > 127; shift += 7) {
+      byte = bytes[at++];
+      value |= (byte & 127) << shift;
+    }
+    column[i] = value;
+  }
+  return column;
+}
+
+/**
  * A lane is stored as gaps and durations, which are small numbers.
  * @param {{begin: Column, end: Column}} lane
  */
@@ -42,8 +59,9 @@ function decode(bytes) {
   const readColumnsIn = (parent) => {
     for (const [key, value] of Object.entries(parent)) {
       if (typeof value?.column === "number") {
-        const column = value.wide ? new Float64Array(value.length) : new Uint32Array(value.length);
-        parent[key] = readColumn(bytes, columnsStart + value.column, column);
+        parent[key] = value.wide
+          ? readColumn(bytes, columnsStart + value.column, new Float64Array(value.length))
+          : readNarrowColumn(bytes, columnsStart + value.column, new Uint32Array(value.length));
       } else if (
         value &&
         typeof value === "object" &&

@@ -40,13 +40,31 @@ function listMetrics({ profiles, base, traceSamples }) {
   return metrics;
 }
 
-/** @type {(ids: Column, table: Column) => Uint32Array} */
-function lookUp(ids, table) {
-  const found = new Uint32Array(ids.length);
-  for (let at = 0; at < ids.length; at++) {
-    found[at] = table[ids[at]];
+/** @param {Column} lengths */
+function startsOf(lengths) {
+  const starts = new Uint32Array(lengths.length + 1);
+  for (let i = 0; i < lengths.length; i++) {
+    starts[i + 1] = starts[i] + lengths[i];
   }
-  return found;
+  return starts;
+}
+
+/**
+ * The frames take the place of the choices, which can be millions.
+ * @type {(data: Data) => Stacks}
+ */
+function decodeStacks({ stacks: { lengths, calleeCounts, callees, choices: frames }, frames: { name } }) {
+  const [starts, firstCallees] = [startsOf(lengths), startsOf(calleeCounts)];
+  const functions = new Uint32Array(frames.length);
+  for (let stack = 0; stack < lengths.length; stack++) {
+    let frame = name.length;
+    for (let at = starts[stack], end = starts[stack + 1]; at < end; at++) {
+      frame = callees[firstCallees[frame] + frames[at]];
+      frames[at] = frame;
+      functions[at] = name[frame];
+    }
+  }
+  return { starts, frames, functions };
 }
 
 // Names are full of brackets, dots and stars, but have none of these.
@@ -94,13 +112,7 @@ export class Model {
     for (const name of data.ownFunctions) {
       this.isOwn[name] = 1;
     }
-
-    const { lengths, frames } = data.stacks;
-    const starts = new Uint32Array(lengths.length + 1);
-    lengths.forEach((length, i) => (starts[i + 1] = starts[i] + length));
-    const functions = lookUp(frames, data.frames.name);
-    /** @type {Stacks} */
-    this.stacks = { starts, frames, functions };
+    this.stacks = decodeStacks(data);
   }
 
   /** @param {string} text */

@@ -128,7 +128,8 @@
  * @property {Column} ownFunctions Those that are not from the system's libraries.
  * @property {Column} libraries For each string that names another function, the string that names its library.
  * @property {{name: Column, file: Column, line: Column}} frames
- * @property {{lengths: Column, frames: Column}} stacks Root first.
+ * @property {{lengths: Column, calleeCounts: Column, callees: Column, choices: Column}} stacks As in
+ *   viewer/stack_coding.hpp.
  * @property {number[][]} labelSets Keys and values in turn.
  * @property {Profile[]} profiles
  * @property {Profile[]} base Of each name, the usual one comes first, and then older runs.

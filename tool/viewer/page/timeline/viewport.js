@@ -95,8 +95,8 @@ export class Viewport {
   onKey(event) {
     /** @type {Record<string, () => void>} */
     const actions = {
-      w: () => this.zoom(1 / 1.4),
-      s: () => this.zoom(1.4),
+      w: () => this.zoom(1 / 1.4, this.#cursorInView()),
+      s: () => this.zoom(1.4, this.#cursorInView()),
       a: () => this.pan(-0.1),
       d: () => this.pan(0.1),
       f: () => this.fit(),
@@ -120,8 +120,14 @@ export class Viewport {
     const action = actions[event.key.toLowerCase()];
     if (action) {
       event.preventDefault();
+      hideTip();
       action();
     }
+  }
+
+  #cursorInView() {
+    const time = this.#cursor ? (this.#cursor.begin + this.#cursor.end) / 2 : NaN;
+    return time >= this.window[0] && time <= this.window[1] ? time : undefined;
   }
 
   /** @param {Cursor} cursor */

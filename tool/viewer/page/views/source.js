@@ -3,7 +3,7 @@ import { noEstimate } from "#page/data/estimate.js";
 import { hotSpot, ownCosts } from "#page/data/hot_spot.js";
 import { request } from "#page/data/load.js";
 import { html } from "#page/dom.js";
-import { shorten } from "#page/format.js";
+import { fitName, shorten } from "#page/format.js";
 import { moveByArrows } from "#page/widgets/arrow_keys.js";
 import { caveats, emptyState } from "#page/widgets/controls.js";
 import { showEstimate, wordsFor } from "#page/widgets/estimates.js";
@@ -123,7 +123,7 @@ function functionList(context, chosen) {
           "li",
           { class: id === chosen && "selected" },
           html("small", {}, wordsFor(context, cost).share),
-          functionName(context, id),
+          functionName(context, id, {}, fitName(model.strings[id], Infinity)),
         ),
       );
     return items.length > 0 ? [html("li", { class: "hint" }, title), ...items] : [];

@@ -11,6 +11,9 @@ import { wordsFor } from "#page/widgets/estimates.js";
 /** @type {(model: Model, id: number) => HTMLElement} */
 const nameOf = (model, id) => html("code", {}, shorten(fitName(model.strings[id], 80), 80));
 
+/** @param {string} name */
+const libraryIn = (name) => (name.endsWith(" library") ? "the " : "") + shorten(name, 40);
+
 /** @type {(model: Model, spot: HotSpot) => string} */
 export const placeOf = ({ strings }, { file, line }) =>
   line > 0 ? ` at ${shorten(strings[file].replace(/^.*\//s, ""), 60)}:${line}` : "";
@@ -20,7 +23,7 @@ export function describeCall(model, { cost, callee }) {
   if (!callee) {
     return [];
   }
-  const library = callee.library > 0 ? ` (${shorten(model.strings[callee.library], 40)})` : "";
+  const library = callee.library > 0 ? `, mainly inside ${libraryIn(model.strings[callee.library])}` : "";
   const share = Math.round((100 * callee.cost) / cost.value);
   return [` ${share}% of that is its call to `, nameOf(model, callee.id), `${library}.`];
 }

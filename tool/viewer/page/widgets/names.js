@@ -15,16 +15,16 @@ export const libraryTag = (model, id) =>
 
 /**
  * A function's name and library. A click selects it, or else lets it go.
- * @type {(context: Pick<Context, "model" | "state">, id: number, attributes?: Attributes) => HTMLElement}
+ * @type {(context: Pick<Context, "model" | "state">, id: number, attributes?: Attributes, text?: string) => HTMLElement}
  */
-export function functionName({ model, state }, id, attributes) {
+export function functionName({ model, state }, id, attributes = {}, text = model.strings[id]) {
   const fn = model.strings[id];
   const select = () => go({ fn: state.fn === fn && state.view !== "source" ? "" : fn });
   const looks = { class: model.isOwn[id] ? "own" : "library", title: shorten(fn, 2000) };
   return html(
     "span",
     { class: "function" },
-    button(shorten(fn), select, { ...looks, "data-key": `function ${id}`, ...attributes }),
+    button(shorten(text), select, { ...looks, "data-key": `function ${id}`, ...attributes }),
     libraryTag(model, id),
   );
 }
