@@ -89,6 +89,7 @@ test_the_run_before_is_kept_and_a_run_that_never_starts_loses_nothing() {
   equal "$(run_field app/mem '.command[1]') $(run_field app/mem/previous '.command[1]')" "3 2"
   holds -s build/pprof/app/mem/previous/mem.pprof
   holds -s build/pprof/app/mem/notes.txt
+  equal "$(jq -r '.command[1]' build/pprof/app/mem/history/*/run.json)" 1
 
   local before
   before=$(fingerprint build/pprof/app/mem)
@@ -96,6 +97,21 @@ test_the_run_before_is_kept_and_a_run_that_never_starts_loses_nothing() {
   build_fails pprof-mem
   says "nothing was recorded"
   equal "$(fingerprint build/pprof/app/mem)" "$before"
+}
+
+test_the_last_run_opens_without_building_or_running() {
+  project C <<<'add_executable(app work.c)'
+  configure -G Ninja
+  build_fails pprof-open-cpu
+  says "There is no cpu run of app to open"
+  build pprof-cpu
+
+  local before
+  before=$(fingerprint build/pprof/app)
+  echo 'this does not compile' >>src/work.c
+  build pprof-open-cpu
+  says "$PWD/build/pprof/app/cpu/report.html"
+  equal "$(fingerprint build/pprof/app)" "$before"
 }
 
 test_a_run_that_was_cut_off_before_it_was_filed_is_kept() {

@@ -51,9 +51,34 @@ export async function openEveryView(page, check = () => {}) {
   return titles;
 }
 
+export async function press(page, ...keys) {
+  for (const key of keys) {
+    await page.keyboard.press(key);
+  }
+}
+
 export const valueOf = async (locator) => Number(await locator.getAttribute("data-value"));
 
-/** The exact value of each cell, or its text if it has none. */
+/** The name and the cost of each frame. */
+export const frames = (page, graph = "Flame graph") =>
+  page
+    .locator(`[aria-label="${graph}"] .frame`)
+    .evaluateAll((all) => all.map((frame) => `${frame.firstChild.textContent} ${frame.dataset.value}`));
+
+/** The total of each box and the cost of each arrow, as the call graph's text has them. */
+export const graphCosts = (page) =>
+  page
+    .locator(".node, .edge")
+    .evaluateAll((parts) =>
+      Object.fromEntries(
+        parts.map((part) => [
+          part.querySelector("[data-name]").dataset.name,
+          parseInt([...part.querySelectorAll("text")].at(-1).textContent.replace("of", "")),
+        ]),
+      ),
+    );
+
+/** The exact value of each cell, or its text if it has none. A function's library is left out. */
 export async function tableRows(page, name) {
   const table = page.locator(`table[aria-label="${name}"]`);
   const more = table.locator("+ .more");
@@ -62,8 +87,10 @@ export async function tableRows(page, name) {
   }
   return table.evaluate(({ tBodies }) =>
     [...tBodies[0].rows].map(({ cells }) =>
-      [...cells].map(({ dataset, textContent }) =>
-        "value" in dataset ? Number(dataset.value) : textContent,
+      [...cells].map((cell) =>
+        "value" in cell.dataset
+          ? Number(cell.dataset.value)
+          : (cell.querySelector("button") ?? cell).textContent,
       ),
     ),
   );

@@ -1,5 +1,6 @@
 // make_fixtures FOLDER: writes the inputs of the browser tests that no real program gives on demand.
 #include <array>
+#include <chrono>
 
 #include <pprofkit/profile/builder.hpp>
 #include <pprofkit/profile/file.hpp>
@@ -148,6 +149,82 @@ void write_requests(const fs::path& folder) {
   write_file(folder / "merged.html", viewer::make_report(std::move(document)));
 }
 
+// A program whose function `escaped` takes `slow_ms` in libm, if it has not been fixed.
+struct Version {
+  std::string build_id;
+  std::int64_t start_s = 0;
+  std::int64_t slow_ms = 0;
+  std::int64_t draw_ms = 2000;
+  std::string argument = "100";
+  std::size_t runs = 1;
+};
+
+void write_version(const fs::path& folder, const fs::path& source, const Version& version) {
+  const std::int64_t start = (1'700'000'000 + version.start_s) * 1000 * ms;
+  profile::Profile profile{.sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}},
+                           .time_nanos = start};
+  profile::Builder builder(profile);
+  const auto module = [&](const char* file, const std::string& build_id) {
+    return builder.add_mapping(
+        {.file = builder.add_string(file), .build_id = builder.add_string(build_id), .has_functions = true});
+  };
+  const profile::MappingId app = module("/build/app", version.build_id);
+  const profile::MappingId libm = module("/usr/lib/x86_64-linux-gnu/libm.so.6", "11");
+  const auto frame = [&](profile::MappingId mapping, const char* name, const std::string& file, int line) {
+    return builder.add_location(
+        {.mapping = mapping, .lines = {{builder.add_function(name, name, file), line}}});
+  };
+  const auto own = [&](const char* name, int line) { return frame(app, name, source, line); };
+  const auto add = [&](std::vector<profile::LocationId> stack, std::int64_t cost_ms) {
+    stack.push_back(own("main", 290));
+    const std::int64_t all_ms = cost_ms * static_cast<std::int64_t>(version.runs);
+    builder.add_sample(stack, std::array{all_ms / 4, all_ms * ms});
+  };
+  add({own("kernel", 10), own("draw", 200)}, 2000);
+  add({own("draw", 230)}, version.draw_ms);
+  add({frame(app, "boost::hash", "/usr/include/boost/hash.hpp", 5), own("draw", 200)}, 2000);
+  add({own("escaped", 100), own("draw", 260)}, 2000);
+  const std::vector in_hypot{frame(libm, "hypot", "./e_hypot.c", 9),
+                             frame(app, "std::abs", "/usr/include/c++/12/complex", 7), own("escaped", 150),
+                             own("draw", 260)};
+  std::vector in_kernel = in_hypot;
+  in_kernel.insert(in_kernel.begin(), frame(libm, "kernel", "./e_hypot.c", 3));
+  if (version.slow_ms > 0) {
+    add(in_hypot, version.slow_ms / 6);
+    add(in_kernel, version.slow_ms * 5 / 6);
+  }
+  make_folder(folder);
+  profile::write_pprof(profile, folder / "cpu.pprof");
+  run::write_run({.command = {"/build/app", version.argument},
+                  .source_roots = {source.parent_path()},
+                  .project_roots = {source.parent_path()},
+                  .modes = {run::Mode::cpu},
+                  .start_unix_ns = start,
+                  .runs = std::vector<run::Repetition>(version.runs > 1 ? version.runs : 0)},
+                 folder / "run.json");
+}
+
+// A slow run, and then two of the fixed program. One more was kept under a name.
+void write_fixed(const fs::path& folder) {
+  const fs::path source = folder / "long.cpp";
+  write_version(folder, source, {.build_id = "bb", .start_s = 120});
+  write_version(folder / "previous", source, {.build_id = "bb", .start_s = 60, .draw_ms = 2080});
+  write_version(folder / "history/20231114T221320.000Z", source, {.build_id = "aa", .slow_ms = 6000});
+  write_version(folder / "history/kept", source, {.build_id = "bb", .argument = "200", .runs = 4});
+  write_file(source, std::string(300, '\n'));
+  fs::last_write_time(source, fs::last_write_time(source) - std::chrono::years(50));
+}
+
+void write_nameless(const fs::path& folder) {
+  profile::Profile profile{
+      .sample_types = {{"", ""}, {"", "count"}, {"", "kilobytes"}, {"", "milliseconds"}}};
+  profile::Builder builder(profile);
+  builder.add_sample(std::array{builder.add_frame("main")}, std::array<std::int64_t, 4>{1, 2, 3, 4});
+  make_folder(folder);
+  profile::write_pprof(profile, folder / "cpu.pprof");
+  run::write_run({.modes = {run::Mode::cpu}}, folder / "run.json");
+}
+
 // A minute in six intervals. Tenant b starts in the fourth, and memory is highest in the third.
 void write_continuous(const fs::path& folder) {
   make_folder(folder);
@@ -186,4 +263,6 @@ int main(int argc, char** argv) {
   write_odd_run(fs::absolute(argv[1]) / "odd");
   write_requests(fs::absolute(argv[1]) / "requests");
   write_continuous(fs::absolute(argv[1]) / "continuous");
+  write_fixed(fs::absolute(argv[1]) / "fixed");
+  write_nameless(fs::absolute(argv[1]) / "nameless");
 }

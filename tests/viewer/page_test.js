@@ -7,9 +7,12 @@ import { test } from "node:test";
 import {
   dragAcross,
   folder,
+  frames,
+  graphCosts,
   onPage,
   openEveryView,
   openView,
+  press,
   settled,
   shownCosts,
   tableRows,
@@ -24,10 +27,6 @@ fs.writeFileSync(path.join(folder, "now"), "main;parse;parse;lex 50\nmain;emit;l
 fs.writeFileSync(path.join(folder, "before"), "main;parse;parse;lex 10\nmain;gone 40\n");
 const small = savedPage(["--base", "before", "now"], { cwd: folder });
 
-const frames = (page, graph = "Flame graph") =>
-  page
-    .locator(`[aria-label="${graph}"] .frame`)
-    .evaluateAll((all) => all.map((frame) => `${frame.firstChild.textContent} ${frame.dataset.value}`));
 const frame = (page, name) => page.locator(".frame span").getByText(name, { exact: true }).first();
 
 test("a flame graph goes top down, bottom up and both ways from one function", () =>
@@ -70,22 +69,17 @@ test("zoom survives a reload, and Back undoes it", () =>
 
 test("the keyboard alone zooms, searches and changes the view and the theme", () =>
   onPage(small, async (page) => {
-    const press = async (...keys) => {
-      for (const key of keys) {
-        await page.keyboard.press(key);
-      }
-    };
     await page.locator(".flame").focus();
-    await press("ArrowDown", "ArrowDown", "ArrowRight", "Enter");
+    await press(page, "ArrowDown", "ArrowDown", "ArrowRight", "Enter");
     assert.deepEqual(await frames(page), ["All 100", "main 100", "emit 30", "lex 30"]);
-    await press("Escape", "/");
+    await press(page, "Escape", "/");
     await page.keyboard.type("^(pars|emi)");
     await page.locator('.matched[data-value="80"]').waitFor();
     assert.deepEqual([...(await shownCosts(page)).keys()], ["parse", "emit"]);
-    await press("Escape", "3", "t");
+    await press(page, "Escape", "3", "t");
     assert.equal(await page.locator("[aria-current=page]").textContent(), "Functions");
     assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
-    await press("?");
+    await press(page, "?");
     await page.getByRole("dialog").waitFor();
   }));
 
@@ -122,20 +116,12 @@ test("a comparison keeps what is gone, and can scale the base", () =>
     await frame(page, "gone").waitFor();
     await page.getByLabel("Scale to the same total").click();
     assert.equal(await valueOf(page.locator(".comparison")), 0);
-  }));
-
-/** The total of each box and the cost of each arrow, as the call graph's text has them. */
-const graphCosts = (page) =>
-  page
-    .locator(".node, .edge")
-    .evaluateAll((parts) =>
-      Object.fromEntries(
-        parts.map((part) => [
-          part.querySelector("[data-name]").dataset.name,
-          parseInt([...part.querySelectorAll("text")].at(-1).textContent.replace("of", "")),
-        ]),
-      ),
+    assert.match(
+      await page.locator(".comparison").textContent(),
+      /^100 now, 50 in the base.* multiplied by 2,/,
     );
+    await page.getByRole("button", { name: "Total before, scaled" }).waitFor();
+  }));
 
 test("a served call graph is redrawn for a filter, and a saved one gets the same costs", async (t) => {
   const filtered = { main: 70, parse: 50, lex: 50, "main -> parse": 50, "parse -> lex": 50 };

@@ -7,7 +7,7 @@ import path from "node:path";
 import readline from "node:readline";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const buildFolder = path.resolve(process.env.PPROFKIT_BUILD ?? "build/dev");
 const program = path.join(buildFolder, "bin/pprofkit");
@@ -20,7 +20,14 @@ function findProgram(...names) {
   return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
 }
 
+/** Chromium, unless PPROFKIT_BROWSER is "firefox". */
 export function launchBrowser() {
+  if (process.env.PPROFKIT_BROWSER === "firefox") {
+    const executablePath = findProgram("firefox-esr", "firefox");
+    assert.ok(executablePath, "no firefox on PATH");
+    // This channel drives an unmodified Firefox, by WebDriver BiDi.
+    return firefox.launch({ channel: "moz-firefox", executablePath, timeout: patience });
+  }
   const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
   assert.ok(executablePath, "no chromium on PATH");
   return chromium.launch({ executablePath, timeout: patience });

@@ -159,7 +159,10 @@ test("the overview has the run's totals and findings", () =>
     const { totals, tasks } = runOf(server);
     assert.equal(await valueOf(page.locator('[data-title="CPU time"] b')), totals.cpu_ns);
     assert.equal(await valueOf(page.locator('[data-title="Slices"] b')), 2 * 12);
-    assert.equal(await page.locator('[aria-label="Biggest allocator"] a').textContent(), "Service::report");
+    assert.match(
+      await page.locator('[aria-label="Biggest allocator"] a').textContent(),
+      /^Service::report at service\.cpp:\d+$/,
+    );
     const slowest = tasks.sort((a, b) => b.wall_ns.max - a.wall_ns.max)[0];
     assert.equal(await page.locator('[aria-label="Slowest task"] a').textContent(), slowest.name);
   }));
@@ -305,6 +308,22 @@ test("no finding rests on a sample or two", async () => {
   });
 });
 
+test("time in the run queue is runnable on the timeline, as it is in the wall profile", async () => {
+  const output = path.join(folder, "crowded");
+  const subject = path.join(buildFolder, "tests/subjects/waits");
+  pprofkit(["record", "-q", "--mode=wall,trace", "-o", output, "--", subject, "crowded"]);
+  const url = `${savedPage([output])}#view=table&type=wall.wall&label.wait=runnable`;
+  await onPage(url, async (page) => {
+    const inProfile = await valueOf(page.locator(".total"));
+    await page.goto(`${url}&range=0_${2 * runOf(output).duration_ns}`);
+    await page.locator(".chip").getByText("range").waitFor();
+    const onTimeline = await valueOf(page.locator(".total"));
+    assert.ok(Math.abs(onTimeline / inProfile - 1) < 0.25, `${onTimeline} and ${inProfile}`);
+    await openView(page, "Timeline");
+    await page.locator(".legend").getByText("runnable").waitFor();
+  });
+});
+
 test("a slow request is explained, and opens with its own waits and an arrow from the holder", async () => {
   const output = path.join(folder, "slow");
   const subject = path.join(buildFolder, "tests/subjects/waits");
@@ -312,7 +331,10 @@ test("a slow request is explained, and opens with its own waits and an arrow fro
   const [slowest] = runOf(output).tasks.find(({ name }) => name === "Get").slowest;
   await onPage(`${savedPage([output])}#view=tasks&taskName=Get`, async (page) => {
     const row = page.locator("tr.opens").first();
-    assert.match(await row.textContent(), /waiting for `table_mutex`, held by `compact` for task Flush/);
+    assert.match(await row.textContent(), /waiting for table_mutex, held by compact for task Flush/);
+    assert.deepEqual(await row.locator("code").allTextContents(), ["table_mutex", "compact"]);
+    const why = page.getByRole("columnheader", { name: "Why" });
+    assert.equal(await why.evaluate((cell) => getComputedStyle(cell).textAlign), "left");
     assert.equal(await valueOf(row.locator('[data-part="lock"]')), slowest.time.lock_ns);
 
     await row.click();

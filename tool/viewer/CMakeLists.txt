@@ -28,5 +28,7 @@ add_library(pprofkit_viewer STATIC
   tables.cpp
   timeline.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/empty_page.cpp")
+# An edit to the page then compiles nothing else.
+set_property(SOURCE "${CMAKE_CURRENT_BINARY_DIR}/empty_page.cpp" PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(pprofkit_viewer PUBLIC pprofkit_report pprofkit_run pprofkit_trace)
 target_link_libraries(pprofkit_viewer PRIVATE pprofkit_net nlohmann_json::nlohmann_json OpenSSL::Crypto)

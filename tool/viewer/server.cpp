@@ -179,8 +179,8 @@ void serve_viewer(const Inputs& inputs, const ViewerOptions& options) {
                 : net::HttpResponse{
                       .status = 403,
                       .body = "The Host header names another site. Use this server's address.\n"};
-        response.headers.insert(response.headers.end(), {{"Cache-Control", "no-store"},
-                                                         {"Cross-Origin-Resource-Policy", "same-origin"}});
+        response.headers.emplace("Cache-Control", "no-store");
+        response.headers.emplace("Cross-Origin-Resource-Policy", "same-origin");
         return response;
       });
   routes.reload_if_changed();
