@@ -1,5 +1,6 @@
 // Graphviz's drawing of the call graph, and what the page changes in it.
 import { callCosts, functionCosts } from "#page/data/costs.js";
+import { ownCosts } from "#page/data/hot_spot.js";
 import { svg } from "#page/dom.js";
 import { formatShare, formatValue, shorten } from "#page/format.js";
 import { go } from "#page/state.js";
@@ -35,12 +36,19 @@ export function copyShapes(element) {
   return [svg(tag, attributes, element.tagName === "text" ? element.textContent : children)];
 }
 
-/** @type {(picture: Element, context: Context) => Element | undefined} */
+/**
+ * The user's own functions come first.
+ * @type {(picture: Element, context: Context) => Element | undefined}
+ */
 export function costliestNode(picture, { model, selection }) {
   const nodes = new Map(
     [...picture.querySelectorAll(".node")].map((node) => [model.idOf(nameOf(node)), node]),
   );
-  return nodes.get(functionCosts(model, selection).find(({ id }) => nodes.has(id))?.id ?? -1);
+  const byCost = [
+    ...ownCosts(model, selection).keys(),
+    ...functionCosts(model, selection).map(({ id }) => id),
+  ];
+  return nodes.get(byCost.find((id) => nodes.has(id)) ?? -1);
 }
 
 /**
