@@ -57,6 +57,9 @@ export async function press(page, ...keys) {
   }
 }
 
+// In Firefox, Playwright's own waits for a load that never comes.
+export const goBack = (page) => page.evaluate(() => history.back());
+
 export const valueOf = async (locator) => Number(await locator.getAttribute("data-value"));
 
 /** The name and the cost of each frame. */

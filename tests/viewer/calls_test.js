@@ -4,7 +4,17 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 
-import { folder, frames, graphCosts, onPage, press, settled, shownCosts, valueOf } from "./browser.js";
+import {
+  folder,
+  frames,
+  goBack,
+  graphCosts,
+  onPage,
+  press,
+  settled,
+  shownCosts,
+  valueOf,
+} from "./browser.js";
 import { makeFixtures, savedPage, servedPage } from "./programs.js";
 
 function pageOf(name, stacks) {
@@ -116,9 +126,9 @@ test("a search is one step for Back", () =>
     };
     await press(page, "/", "l", "i", "s", "Enter", "/", "e", "m");
     await shows("em", 15);
-    await page.evaluate(() => history.back());
+    await goBack(page);
     await shows("lis", 55);
-    await page.evaluate(() => history.back());
+    await goBack(page);
     await shows("", 0);
     await page.evaluate(() => history.forward());
     await shows("lis", 55);

@@ -8,6 +8,7 @@ import {
   dragAcross,
   folder,
   frames,
+  goBack,
   graphCosts,
   onPage,
   openEveryView,
@@ -63,7 +64,7 @@ test("zoom survives a reload, and Back undoes it", () =>
     await page.reload();
     await frame(page, "emit").waitFor();
     assert.deepEqual(await frames(page), zoomed);
-    await page.goBack();
+    await goBack(page);
     await frame(page, "parse").waitFor();
   }));
 

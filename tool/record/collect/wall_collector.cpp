@@ -86,12 +86,18 @@ class WallCollector : public Collector {
   void trace_runnable(const Thread& thread, Clock& clock, std::int64_t end) {
     // Briefer stays are added up, or nearly every look would cost an event.
     constexpr std::int64_t shortest_ns = 500'000;
+    constexpr std::int64_t most_carried_ns = 4'000'000;
     const std::int64_t ns = std::min(clock.untraced_runnable_ns, end - clock.traced_until);
-    if (ns >= shortest_ns && clock.last_place) {
+    if (!clock.last_place) {
+      return;
+    }
+    if (ns >= shortest_ns) {
       trace_wait(thread, "runnable", *clock.last_place, end - ns, ns);
       clock.untraced_runnable_ns -= ns;
       clock.traced_until = end;
     }
+    // What does not fit lay within a wait. Carried far, it would cover time in which the thread ran.
+    clock.untraced_runnable_ns = std::min(clock.untraced_runnable_ns, most_carried_ns);
   }
 
   void trace_wait(const Thread& thread, std::string_view wait, Place place, std::int64_t start,

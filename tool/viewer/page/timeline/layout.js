@@ -89,12 +89,11 @@ function addThreadRows({ model, state }, group, thread, samples, { mostLanes, is
   const tracksOf = (/** @type {Track["kind"]} */ kind) =>
     thread.tracks.filter((track) => track.kind === kind);
   const [waits] = tracksOf("waits");
-  const height = waits ? 14 : 5;
 
-  addRow(group, { kind: "running", title: "", lane: tracksOf("running")[0]?.lanes[0], thread, height });
+  addRow(group, { kind: "running", title: "", lane: tracksOf("running")[0]?.lanes[0], thread, height: 6 });
   if (waits) {
-    // On the same line: a thread does one or the other.
-    group.rows.push({ ...group.rows[0], kind: "waits", lane: waits.lanes[0] });
+    // Both are placed by samples, so on one line each would hide some of the other.
+    addRow(group, { kind: "waits", title: "", lane: waits.lanes[0], thread, height: 14 });
   }
 
   for (const { kind, name, lanes } of [...tracksOf("segments"), ...tracksOf("state"), ...tracksOf("log")]) {

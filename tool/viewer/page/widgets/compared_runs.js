@@ -28,7 +28,10 @@ export function baseMenu({ model, metric }, base) {
       selectFrom(model, source, noFilter).total / (metric.kind === "peak" ? 1 : origin.runs),
       metric.unit,
     );
-    const parts = [origin.start > 0 ? formatDate(origin.start) : shorten(origin.title, 40), total];
+    const parts = [
+      origin.start > 0 ? formatDate(origin.start) : shorten(origin.title, 40),
+      total + (origin.runs > 1 ? " a run" : ""),
+    ];
     const others = differInArguments(metric.profile.origin, origin) ? "other arguments" : "";
     return [origin.title, listed([...parts, buildOf(metric.profile.origin, origin), others])];
   });
