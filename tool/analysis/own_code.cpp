@@ -2,6 +2,8 @@
 
 #include <pprofkit/profile/pattern.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "symbolize/names.hpp"
@@ -20,6 +22,11 @@ bool is_standard_module(std::string_view module) {
   return modules.is_found_in(module) || is_allocator_module(module);
 }
 
+bool is_system_module(std::string_view module) {
+  static const Pattern modules(R"(^(/usr)?/lib(32|64)?/|^\[)", "modules");
+  return modules.is_found_in(module);
+}
+
 // Go's standard packages are linked into the program, and its sources may lie anywhere.
 bool is_standard_go(const Code& code) {
   static const Pattern packages(
@@ -33,6 +40,17 @@ bool is_standard_go(const Code& code) {
   const bool is_go = code.file.ends_with(".go") || code.file.ends_with(".s");
   return code.function.starts_with("runtime.") ||
          (is_go && (packages.is_found_in(code.function) || assembly.is_found_in(code.file)));
+}
+
+std::string_view file_name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// The part of a path from after the marker up to the end mark, or "".
+std::string_view part_after(std::string_view path, std::string_view marker, char end) {
+  const std::size_t at = path.rfind(marker);
+  const std::string_view rest = at == std::string_view::npos ? "" : path.substr(at + marker.size());
+  return rest.substr(0, rest.find(end));
 }
 
 }  // namespace
@@ -52,6 +70,35 @@ bool is_standard(const Code& code) {
   const bool is_glibc = code.module.empty() && (code.file.starts_with("./") || code.file.starts_with("../"));
   return is_glibc || is_standard_module(code.module) || headers.is_found_in(code.file) ||
          is_standard_go(code) || names.is_found_in(symbolize::readable_name(code.function));
+}
+
+std::string library_name(const Code& code) {
+  const std::string_view module = code.module.starts_with('/') || code.module == "[vdso]" ||
+                                          code.module.find(".so") != std::string_view::npos
+                                      ? file_name_of(code.module)
+                                      : "";
+  if (code.function == fmt::format("[{}]", module) || code.function == module) {
+    return "";
+  }
+  if (!module.empty() && (is_standard_module(code.module) || is_system_module(code.module))) {
+    return std::string(module);
+  }
+  // What comes from a header or a static library is in a module that says nothing of whose it is.
+  if (is_standard_go(code)) {
+    return "Go library";
+  }
+  if (code.file.find("/include/c++/") != std::string_view::npos || code.function.starts_with("std::")) {
+    return "C++ library";
+  }
+  if (code.function == "_start" || code.function.starts_with("__libc_")) {
+    return "C library";
+  }
+  const std::string_view folder = part_after(code.file, "/include/", '/');
+  if (!folder.empty()) {
+    return std::string(folder.ends_with("-linux-gnu") ? file_name_of(code.file) : folder);
+  }
+  const std::string_view go_module = part_after(code.file, "/pkg/mod/", '@');
+  return std::string(!go_module.empty() ? go_module : module.empty() ? file_name_of(code.file) : module);
 }
 
 void charge_standard_library_to_callers(Profile& profile) {
@@ -93,7 +140,6 @@ OwnCode::OwnCode(const run::Run& run) {
 OwnCode::Place OwnCode::place_of(const Code& code) const {
   static const Pattern system_files("^/usr/(local/)?(include|lib|lib64|src/debug)/|/pkg/mod/|@v[0-9]",
                                     "files");
-  static const Pattern system_modules(R"(^(/usr)?/lib(32|64)?/|^\[)", "modules");
   if (is_standard(code) || code.function == "<unknown>" || code.function == "[plt]" ||
       (code.function.starts_with('[') && code.module.empty())) {
     return Place::system;
@@ -103,7 +149,7 @@ OwnCode::Place OwnCode::place_of(const Code& code) const {
     return Place::under_roots;
   }
   if (system_files.is_found_in(file) ||
-      (system_modules.is_found_in(code.module) && std::ranges::count(programs_, code.module) == 0)) {
+      (is_system_module(code.module) && std::ranges::count(programs_, code.module) == 0)) {
     return Place::system;
   }
   return !roots_.empty() && file.starts_with('/') ? Place::outside_roots : Place::unknown;

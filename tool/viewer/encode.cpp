@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ranges>
 
 #include <nlohmann/json.hpp>
 
 #include "analysis/estimate.hpp"
+#include "analysis/type_name.hpp"
 #include "viewer/shrink.hpp"
+#include "viewer/stack_coding.hpp"
 
 namespace pprofkit::viewer {
 namespace {
@@ -60,7 +61,8 @@ class Encoder {
     Json types = Json::array();
     for (const SampleType& type : set.types) {
       const std::size_t index = types.size();
-      const run::SampleType described = run::describe_sample_type(type.type.type);
+      const std::string name = analysis::type_name(type.type);
+      const run::SampleType described = run::describe_sample_type(name);
       rows["values"].push_back(
           column(set.rows.size(), wide, [&](std::size_t row) { return set.values_of(row)[index]; }));
       add_doubts(rows, set, index);
@@ -76,9 +78,18 @@ class Encoder {
     for (const trace::Span& interval : set.intervals) {
       intervals.push_back(Json::array({interval.begin, interval.end}));
     }
-    return {{"name", set.name}, {"isOfAnotherRun", set.is_of_another_run},
-            {"types", types},   {"defaultColumn", set.default_column},
-            {"rows", rows},     {"intervals", intervals}};
+    return {{"name", set.name},
+            {"origin",
+             {{"title", set.origin.title},
+              {"command", set.origin.command},
+              {"start", set.origin.start_unix_ns / 1'000'000},
+              {"runs", set.origin.runs},
+              {"buildIds", set.origin.build_ids}}},
+            {"isOfAnotherRun", set.is_of_another_run},
+{"types", types},
+            {"defaultColumn", set.default_column},
+            {"rows", rows},
+            {"intervals", intervals}};
   }
 
   Json timeline(const Timeline& timeline) {
@@ -107,18 +118,15 @@ class Encoder {
 
   // Comes last. Rows of the tables that nothing uses are left blank, so that the others keep their numbers.
   void add_tables(Json& data) {
-    std::vector<FrameId> frames;
-    for (StackId id = 0; id < used_stacks_.size(); ++id) {
-      if (used_stacks_[id]) {
-        frames.insert(frames.end(), tables_.stack(id).rbegin(), tables_.stack(id).rend());
-      }
-    }
-    for (const FrameId frame : frames) {
+    const CodedStacks coded = code_stacks(tables_, used_stacks_);
+    for (const FrameId frame : coded.callees) {
       used_frames_[frame] = true;
     }
     const auto length = [&](std::size_t id) { return used_stacks_[id] ? tables_.stack(id).size() : 0; };
     data["stacks"]["lengths"] = column(used_stacks_.size(), narrow, length);
-    data["stacks"]["frames"] = column(frames.size(), narrow, [&](std::size_t at) { return frames[at]; });
+    data["stacks"]["calleeCounts"] = column(coded.callee_counts);
+    data["stacks"]["callees"] = column(coded.callees);
+    data["stacks"]["choices"] = column(coded.choices);
 
     const auto frame = [&](std::size_t id) { return used_frames_[id] ? tables_.frame(id) : Frame{}; };
     data["frames"]["name"] =
@@ -136,6 +144,9 @@ class Encoder {
         set.push_back(use(label.text));
       }
     }
+    data["libraries"] = column(used_strings_.size(), narrow, [&](std::size_t id) {
+      return use(used_strings_[id] ? tables_.library_of(id) : profile::empty_string);
+    });
     Json& strings = data["strings"];
     std::vector<StringId> own;
     for (StringId id = 0; id < used_strings_.size(); ++id) {
@@ -144,7 +155,7 @@ class Encoder {
         own.push_back(id);
       }
     }
-    data["ownFunctions"] = column(own.size(), narrow, [&](std::size_t at) { return own[at]; });
+    data["ownFunctions"] = column(own);
   }
 
   const std::string& columns() const { return columns_; }
@@ -164,6 +175,10 @@ class Encoder {
       columns_.push_back(static_cast<char>(bits));
     }
     return reference(start, length, width);
+  }
+
+  Json column(const std::vector<std::uint32_t>& values) {
+    return column(values.size(), narrow, [&](std::size_t at) { return values[at]; });
   }
 
   // As numbers that are nearly alike in every row, and so compress well.
@@ -279,15 +294,15 @@ std::string encode(const Document& document, std::optional<std::uint64_t> genera
   data["warnings"] = warnings;
   data["profiles"] = encoder.sets(document.profiles);
   data["base"] = encoder.sets(document.base);
-  data["baseTitle"] = document.base_title;
+  data["unloadedBases"] = document.unloaded_bases;
   data["isComparison"] = document.is_comparison;
   data["timeline"] = timeline ? encoder.timeline(*timeline) : Json();
   data["traceSamples"] = timeline && timeline->samples ? encoder.set(*timeline->samples, true) : Json();
   data["run"] = document.run ? Json::parse(run::to_json(*document.run)) : Json();
   data["graphError"] = document.graph_error;
   data["sources"] = Json::object();
-  for (const auto& [file, text] : document.sources) {
-    data["sources"][std::to_string(file)] = text;
+  for (const auto& [file, source] : document.sources) {
+    data["sources"][std::to_string(file)] = {{"text", source.text}, {"warning", source.warning}};
   }
   encoder.add_tables(data);
   return data.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n' + encoder.columns();
@@ -302,6 +317,8 @@ std::optional<GraphRequest> decode_graph_request(const std::string& body) {
     json.at("stacks").get_to(request.stacks);
     json.at("weights").get_to(request.weights);
     json.at("own").get_to(request.only_own_code);
+    request.merged = json.value("merged", request.merged);
+    request.collapsed = json.value("collapsed", request.collapsed);
     return request;
   } catch (const Json::exception&) {
     return std::nullopt;

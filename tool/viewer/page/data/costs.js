@@ -6,32 +6,46 @@ import { addSample, noEstimate, plus } from "#page/data/estimate.js";
 /** @typedef {{id: number, self: number, total: number, own: Estimate, all: Estimate, kernel: number}} Cost */
 
 /**
+ * The loop over every frame of every stack. Alone in a function, the browser compiles it sooner.
+ * @param {Selection} selection
+ * @param {ArrayLike<number>} ids
+ * @param {number} size
+ */
+function totalsBy({ stacks: { starts }, stack, weight, variance, samples }, ids, size) {
+  const [total, totalVariance, totalSamples] = Array.from({ length: 3 }, () => new Float64Array(size));
+  const lastSeenIn = new Int32Array(size).fill(-1);
+  for (let i = 0; i < stack.length; i++) {
+    const value = weight[i];
+    const doubt = variance[i];
+    const count = samples[i];
+    for (let at = starts[stack[i]], end = starts[stack[i] + 1]; at < end; at++) {
+      const id = ids[at];
+      if (lastSeenIn[id] !== i) {
+        lastSeenIn[id] = i;
+        total[id] += value;
+        totalVariance[id] += doubt;
+        totalSamples[id] += count;
+      }
+    }
+  }
+  return { total, totalVariance, totalSamples, lastSeenIn };
+}
+
+/**
  * Adds up by whatever `ids` gives for each position in a stack. Recursion counts once.
  * @type {(model: Model, selection: Selection, ids: ArrayLike<number>, size: number) => Cost[]}
  */
 function costsBy(model, selection, ids, size) {
-  const { stacks, stack, labels, weight, variance, samples } = selection;
+  const { stacks, stack, labels, weight } = selection;
   const { starts } = stacks;
   const cpuModes = model.labelValues("cpu_mode");
   const kernelMode = model.idOf("kernel");
   /** @type {Estimate[]} */
   const owns = new Array(size);
-  const [total, totalVariance, totalSamples, kernel] = Array.from(
-    { length: 4 },
-    () => new Float64Array(size),
-  );
-  const lastSeenIn = new Int32Array(size).fill(-1);
+  const kernel = new Float64Array(size);
+  const { total, totalVariance, totalSamples, lastSeenIn } = totalsBy(selection, ids, size);
   for (let i = 0; i < stack.length; i++) {
     const end = starts[stack[i] + 1];
-    for (let at = starts[stack[i]]; at < end; at++) {
-      const id = ids[at];
-      if (lastSeenIn[id] !== i) {
-        lastSeenIn[id] = i;
-        total[id] += weight[i];
-        totalVariance[id] += variance[i];
-        totalSamples[id] += samples[i];
-      }
-    }
     if (end > starts[stack[i]]) {
       addSample((owns[ids[end - 1]] ??= noEstimate()), selection, i);
       kernel[ids[end - 1]] += cpuModes[labels[i]] === kernelMode ? weight[i] : 0;
@@ -102,16 +116,26 @@ export function callCosts({ stacks: { starts, functions }, stack, weight }, amon
   return calls;
 }
 
+/** @type {(selection: Selection, sample: number) => Uint32Array} */
+const functionsOf = ({ stacks: { starts, functions }, stack }, sample) =>
+  functions.subarray(starts[stack[sample]], starts[stack[sample] + 1]);
+
+/** @type {(selection: Selection, sample: number, matches: (name: number) => boolean) => boolean} */
+export const holdsMatch = (selection, sample, matches) => functionsOf(selection, sample).some(matches);
+
 /** @type {(selection: Selection, matches: (name: number) => boolean) => number} */
-export function costOfMatches({ stacks: { starts, functions }, stack, weight }, matches) {
-  let cost = 0;
-  for (let i = 0; i < stack.length; i++) {
-    if (functions.subarray(starts[stack[i]], starts[stack[i] + 1]).some(matches)) {
-      cost += Math.abs(weight[i]);
-    }
-  }
-  return cost;
-}
+export const costOfMatches = (selection, matches) =>
+  selection.weight.reduce(
+    (cost, weight, i) => cost + (holdsMatch(selection, i, matches) ? Math.abs(weight) : 0),
+    0,
+  );
+
+/** @type {(selection: Selection, name: number) => boolean} */
+export const isRecursive = (selection, name) =>
+  selection.stack.some((_, i) => {
+    const names = functionsOf(selection, i);
+    return names.indexOf(name) !== names.lastIndexOf(name);
+  });
 
 // The profiler adds these itself, so they say less about the program than the others.
 const automaticKeys = ["thread", "pid", "bytes", "cpu_mode"];

@@ -4,12 +4,16 @@
  * Stack i is at positions starts[i] up to starts[i + 1] of the other two.
  * @typedef {{starts: Uint32Array, frames: Column, functions: Uint32Array}} Stacks
  * @typedef {{profile: Profile, column: number}} Source
- * @typedef {SampleType & Source & {id: string, base?: Source, timed?: Source}} Metric
+ * @typedef {SampleType & Source & {id: string, bases: Source[], timed?: Source}} Metric
  */
 
-/** @type {(profile: Profile | null | undefined, type: SampleType) => Source | undefined} */
-function findSource(profile, { type, unit }) {
-  const column = profile?.types.findIndex((other) => other.type === type && other.unit === unit) ?? -1;
+/**
+ * Types without a name can look alike, so the same column is tried first.
+ * @type {(profile: Profile | null, type: SampleType, column: number) => Source | undefined}
+ */
+function findSource(profile, { type, unit }, sameColumn) {
+  const isAlike = profile?.types.map((other) => other.type === type && other.unit === unit) ?? [];
+  const column = isAlike[sameColumn] ? sameColumn : isAlike.indexOf(true);
   return profile && column >= 0 ? { profile, column } : undefined;
 }
 
@@ -18,18 +22,19 @@ function listMetrics({ profiles, base, traceSamples }) {
   /** @type {Metric[]} */
   const metrics = [];
   for (const profile of traceSamples ? [...profiles, traceSamples] : profiles) {
-    const baseProfile = base.find(({ name }) => name === profile.name);
+    const baseProfiles = base.filter(({ name }) => name === profile.name);
     profile.types.forEach((type, column) => {
       const namesakes = profile === traceSamples ? metrics.filter((other) => other.type === type.type) : [];
       if (namesakes.every((other) => other.profile.isOfAnotherRun)) {
+        const id = `${profile.name}.${type.type}`;
         metrics.push({
           ...type,
           title: namesakes.length > 0 ? `${type.title} in the traced run` : type.title,
-          id: `${profile.name}.${type.type}`,
+          id: metrics.some((metric) => metric.id === id) ? `${id}.${column}` : id,
           profile,
           column,
-          base: findSource(baseProfile, type),
-          timed: profile.isOfAnotherRun ? undefined : findSource(traceSamples, type),
+          bases: baseProfiles.flatMap((other) => findSource(other, type, column) ?? []),
+          timed: profile.isOfAnotherRun ? undefined : findSource(traceSamples, type, column),
         });
       }
     });
@@ -37,22 +42,46 @@ function listMetrics({ profiles, base, traceSamples }) {
   return metrics;
 }
 
-/** @type {(ids: Column, table: Column) => Uint32Array} */
-function lookUp(ids, table) {
-  const found = new Uint32Array(ids.length);
-  for (let at = 0; at < ids.length; at++) {
-    found[at] = table[ids[at]];
+/** @param {Column} lengths */
+function startsOf(lengths) {
+  const starts = new Uint32Array(lengths.length + 1);
+  for (let i = 0; i < lengths.length; i++) {
+    starts[i + 1] = starts[i] + lengths[i];
   }
-  return found;
+  return starts;
 }
 
 /**
- * Whether a search finds a string: as text, or as a regular expression if it is one.
+ * The frames take the place of the choices, which can be millions.
+ * @type {(data: Data) => Stacks}
+ */
+function decodeStacks({ stacks: { lengths, calleeCounts, callees, choices: frames }, frames: { name } }) {
+  const [starts, firstCallees] = [startsOf(lengths), startsOf(calleeCounts)];
+  const functions = new Uint32Array(frames.length);
+  for (let stack = 0; stack < lengths.length; stack++) {
+    let frame = name.length;
+    for (let at = starts[stack], end = starts[stack + 1]; at < end; at++) {
+      frame = callees[firstCallees[frame] + frames[at]];
+      frames[at] = frame;
+      functions[at] = name[frame];
+    }
+  }
+  return { starts, frames, functions };
+}
+
+// Names are full of brackets, dots and stars, but have none of these.
+const signOfPattern = /^\^.|.\$$|\.[*+]|(?<!operator)(?<=[\w)])\|[\w(^]/;
+
+/**
+ * Whether a search finds a string: as text, or as a regular expression if it can only be meant as one.
  * @type {(search: string) => (string: string) => boolean}
  */
 export function searchFor(search) {
   const text = search.toLowerCase();
   const holdsText = (/** @type {string} */ string) => string.toLowerCase().includes(text);
+  if (!signOfPattern.test(search)) {
+    return holdsText;
+  }
   try {
     const pattern = new RegExp(search, "i");
     return (string) => holdsText(string) || pattern.test(string);
@@ -63,8 +92,6 @@ export function searchFor(search) {
 
 /** The data, with the indexes that the views share. */
 export class Model {
-  /** @type {Stacks | undefined} */
-  #ownStacks;
   /** @type {Map<string, number> | undefined} */
   #stringIds;
   /** @type {Map<number, number> | undefined} */
@@ -87,13 +114,7 @@ export class Model {
     for (const name of data.ownFunctions) {
       this.isOwn[name] = 1;
     }
-
-    const { lengths, frames } = data.stacks;
-    const starts = new Uint32Array(lengths.length + 1);
-    lengths.forEach((length, i) => (starts[i + 1] = starts[i] + length));
-    const functions = lookUp(frames, data.frames.name);
-    /** @type {Stacks} */
-    this.stacks = { starts, frames, functions };
+    this.stacks = decodeStacks(data);
   }
 
   /** @param {string} text */
@@ -121,28 +142,13 @@ export class Model {
       : (this.metrics.find(({ type, timed }) => timed && type === chosen?.type) ?? chosen);
   }
 
-  /** The stacks without library frames. One that has nothing else stays whole. */
-  get ownStacks() {
-    if (!this.#ownStacks) {
-      const all = this.stacks;
-      const starts = new Uint32Array(all.starts.length);
-      const frames = new Uint32Array(all.frames.length);
-      const functions = new Uint32Array(all.frames.length);
-      let size = 0;
-      for (let stack = 1; stack < starts.length; stack++) {
-        const names = all.functions.subarray(all.starts[stack - 1], all.starts[stack]);
-        const hasOwn = names.some((name) => this.isOwn[name]);
-        for (let at = all.starts[stack - 1]; at < all.starts[stack]; at++) {
-          if (!hasOwn || this.isOwn[all.functions[at]]) {
-            frames[size] = all.frames[at];
-            functions[size++] = all.functions[at];
-          }
-        }
-        starts[stack] = size;
-      }
-      this.#ownStacks = { starts, frames, functions };
-    }
-    return this.#ownStacks;
+  /**
+   * Empty for one of the user's own functions.
+   * @param {number} name
+   */
+  libraryOf(name) {
+    const library = this.strings[this.data.libraries[name]] ?? "";
+    return this.strings[name]?.endsWith(` (${library})`) ? "" : library;
   }
 
   /**

@@ -1,3 +1,4 @@
+import { reshapedStacks } from "#page/data/reshape.js";
 import { passingLabelSets, selectFrom } from "#page/data/selection.js";
 import { selectedTask, workForTask } from "#page/data/task_work.js";
 import { taskLabels } from "#page/data/tasks.js";
@@ -88,12 +89,11 @@ function addThreadRows({ model, state }, group, thread, samples, { mostLanes, is
   const tracksOf = (/** @type {Track["kind"]} */ kind) =>
     thread.tracks.filter((track) => track.kind === kind);
   const [waits] = tracksOf("waits");
-  const height = waits ? 14 : 5;
 
-  addRow(group, { kind: "running", title: "", lane: tracksOf("running")[0]?.lanes[0], thread, height });
+  addRow(group, { kind: "running", title: "", lane: tracksOf("running")[0]?.lanes[0], thread, height: 6 });
   if (waits) {
-    // On the same line: a thread does one or the other.
-    group.rows.push({ ...group.rows[0], kind: "waits", lane: waits.lanes[0] });
+    // Both are placed by samples, so on one line each would hide some of the other.
+    addRow(group, { kind: "waits", title: "", lane: waits.lanes[0], thread, height: 14 });
   }
 
   for (const { kind, name, lanes } of [...tracksOf("segments"), ...tracksOf("state"), ...tracksOf("log")]) {
@@ -111,7 +111,7 @@ function addThreadRows({ model, state }, group, thread, samples, { mostLanes, is
   const hasScopes = slices.some((lane) => lane.name.some((name) => model.strings[name] !== "main"));
   const needsSamples = !hasScopes && (samples.length > fewSamples || group.rows.length === 1 + slices.length);
   if (model.data.traceSamples && samples.length > 0 && (isExpanded || needsSamples)) {
-    const stacks = isExpanded && !state.own ? model.stacks : model.ownStacks;
+    const stacks = reshapedStacks(model, { ...state, own: isExpanded ? state.own : "1" });
     sampleLanes(
       stacks,
       model.data.traceSamples.rows,
