@@ -28,3 +28,8 @@ pprofkit_add_test(runtime_test
   DEPENDS pprofkit runtime_subjects
   # The stated errors hold for a thread that has a processor to itself. See docs/accuracy.md.
   ALONE "ShortRun*:Errors.OfCpuTime*")
+
+pprofkit_add_test(attach_test
+  SOURCES attach_test.cpp recorded.cpp
+  LIBRARIES pprofkit_record
+  DEPENDS pprofkit pprofkit_runtime subject_attached subject_attached_static subject_processes subject_library plugin_a plugin_b)

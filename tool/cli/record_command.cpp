@@ -55,6 +55,12 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .help = "The folder for the files. Default: the current one.",
        .environment = "PPROFKIT_OUTPUT",
        .target = &options.output},
+      {.name = "pid",
+       .short_name = 'p',
+       .value_name = "PID",
+       .help = "Record this running process from outside instead of a command, in the modes cpu and wall. It "
+               "goes on running afterwards.",
+       .target = positive_target(&options.pid)},
       {.name = "engine",
        .value_name = "NAME",
        .help =
@@ -111,7 +117,7 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
            }},
       {.name = "duration",
        .value_name = "TIME",
-       .help = "Stop the program after this long, by SIGTERM.",
+       .help = "Stop the program after this long, by SIGTERM. With --pid, only the recording stops.",
        .environment = "PPROFKIT_DURATION",
        .target = positive_target(&options.duration)},
       {.name = "grace",
@@ -157,9 +163,45 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
   };
 }
 
+// What it takes the runtime, or starting the program, to do.
+void check_attaching(const RecordArguments& arguments) {
+  const record::Options& options = arguments.options;
+  const record::Options usual;
+  if (!options.command.empty() || options.started_by != 0) {
+    throw UsageError("give either --pid or a command to run, not both");
+  }
+  std::vector<std::pair<bool, std::string>> wishes{
+      {options.gperftools, "--engine gperftools"},
+      {options.repeat != usual.repeat, "--repeat N"},
+      {options.signal != usual.signal, "--signal NAME"},
+      {options.heap_interval.has_value(), "--heap-interval SIZE"},
+      {!options.throttle, "--no-throttle"},
+      {arguments.has_trace_size, "--max-trace-size SIZE"},
+      {options.grace.has_value(), "--grace TIME"},
+      {options.flight_recorder.has_value(), "--flight-recorder TIME"},
+      {options.slow_task.has_value(), "--slow-task TIME"},
+      {!options.workload.empty(), "--workload NAME"},
+      {options.during, "--during"}};
+  for (const run::Mode mode : options.modes) {
+    wishes.emplace(wishes.begin(), mode != run::Mode::cpu && mode != run::Mode::wall,
+                   "--mode " + std::string(run::mode_name(mode)));
+  }
+  for (const auto& [is_wished, words] : wishes) {
+    if (is_wished) {
+      throw Error(
+          words +
+          " needs pprofkit's runtime in the program, and --pid loads nothing into it: it has the modes "
+          "cpu and wall. Start the program with: pprofkit record " +
+          words + " -- COMMAND");
+    }
+  }
+}
+
 int run_record(const RecordArguments& arguments) {
-  if (arguments.options.command.empty() == (arguments.options.started_by == 0)) {
-    throw UsageError("record needs a command to run, as in: pprofkit record -- ./app");
+  if (arguments.options.pid != 0) {
+    check_attaching(arguments);
+  } else if (arguments.options.command.empty() == (arguments.options.started_by == 0)) {
+    throw UsageError("record needs a command to run, as in: pprofkit record -- ./app, or a process's --pid");
   }
   record::Options options = arguments.options;
   if (!options.throttle && !arguments.has_trace_size) {
@@ -171,7 +213,7 @@ int run_record(const RecordArguments& arguments) {
         "the gperftools engine has a profile only when a process ends, so it cannot serve --listen, --every "
         "or --push. Use the default engine.");
   }
-  if (options.modes.empty() && services.any()) {
+  if (options.modes.empty() && services.any() && options.pid == 0) {
     options.modes = {run::Mode::cpu, run::Mode::mem};
   }
   // Intervals are compared by their counts of samples, so they share one rate.
@@ -201,6 +243,7 @@ Command record_command() {
       .examples =
           {{"Find what uses the CPU", "pprofkit record -o run -- ./app input.txt"},
            {"Get enough samples of a short program", "pprofkit record --repeat 20 -o run -- ./unit_test"},
+           {"Profile a server that is already running", "pprofkit record --pid 1234 --duration 30s -o run"},
            {"Record memory and waiting as well", "pprofkit record --mode cpu,mem,wall -o run -- ./app"},
            {"Keep the timeline of any slow request", "pprofkit record --slow-task 200ms -o run -- ./server"},
            {"Serve live profiles, and keep one for every ten seconds",

@@ -14,6 +14,7 @@
 #include "base/format.hpp"
 #include "base/process.hpp"
 #include "doctor/packages.hpp"
+#include "record/attach/permission.hpp"
 #include "record/gperftools.hpp"
 #include "run/folder.hpp"
 #include "shared/perf_event.hpp"
@@ -24,6 +25,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* reinstall = "install pprofkit again: cmake --build build && cmake --install build";
+constexpr const char* perf_events_fix =
+    "sudo sysctl kernel.perf_event_paranoid=2   (in a container, also turn its seccomp filter off)";
 constexpr int loader_failure_status = 127;
 
 std::string first_line(const std::string& text) {
@@ -141,7 +144,7 @@ Finding perf_events() {
       .detail =
           "refused, so a short run needs --repeat for enough samples, metering tasks costs more, and states "
           "have no hardware counters",
-      .fix = "sudo sysctl kernel.perf_event_paranoid=2   (in a container, also turn its seccomp filter off)"};
+      .fix = perf_events_fix};
 }
 
 Finding blocked_stacks() {
@@ -155,6 +158,29 @@ Finding blocked_stacks() {
           .detail = "Yama forbids reading the stacks of blocked threads",
           .fix = scope == 2 ? "sudo sysctl kernel.yama.ptrace_scope=1"
                             : "set kernel.yama.ptrace_scope=1 in /etc/sysctl.d and restart the machine"};
+}
+
+Finding attaching() {
+  const record::OwnRights own = record::find_own_rights();
+  const bool may_trace = own.has_ptrace && own.yama_scope < (own.may_trace_anyone ? 3 : 1);
+  if (own.has_perf_events && may_trace) {
+    return {.subject = "attaching", .detail = "--pid records cpu and wall, with perf events"};
+  }
+  Finding finding{.subject = "attaching", .required = false, .fix = perf_events_fix};
+  if (may_trace) {
+    finding.detail = record::stops_are_harmless
+                         ? "--pid has to stop running threads briefly, for want of perf events"
+                         : "--pid needs perf events on this processor";
+    return finding;
+  }
+  finding.detail =
+      std::string(own.has_perf_events ? "--pid records cpu but not wall" : "--pid records nothing") +
+      (own.has_ptrace ? ", since Yama forbids tracing" : ", since a seccomp filter forbids ptrace");
+  finding.fix = !own.has_ptrace ? "in Docker, add --cap-add SYS_PTRACE"
+                : own.yama_scope < 3
+                    ? "sudo sysctl kernel.yama.ptrace_scope=0   (or run pprofkit with sudo)"
+                    : "set kernel.yama.ptrace_scope=0 in /etc/sysctl.d and restart the machine";
+  return finding;
 }
 
 }  // namespace
@@ -177,6 +203,7 @@ std::vector<Finding> examine() {
       gperftools(),
       perf_events(),
       blocked_stacks(),
+      attaching(),
   };
 }
 

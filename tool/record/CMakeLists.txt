@@ -14,6 +14,12 @@ add_library(pprofkit_record STATIC
   arena/process_reader.cpp
   arena/shared_arena.cpp
   arena/thread_reader.cpp
+  attach/attached_process.cpp
+  attach/interrupted_call.cpp
+  attach/perf_sampler.cpp
+  attach/permission.cpp
+  attach/stop_helper.cpp
+  attach/stop_sampler.cpp
   catalog.cpp
   collect/leaf_frames.cpp
   collect/cpu_collector.cpp
@@ -36,6 +42,8 @@ add_library(pprofkit_record STATIC
   output/output.cpp
   output/recording.cpp
   output/snapshots.cpp
+  outside/code_map.cpp
+  outside/proc_files.cpp
   outside/register_search.cpp
   outside/process_watch.cpp
   outside/remote_unwinder.cpp

@@ -92,7 +92,9 @@ std::vector<profile::Label> Catalog::label_ids(LabelSetId id) const {
 std::size_t Catalog::add_module(const ModuleInfo& module) {
   symbolize::Binary* binary = nullptr;
   try {
-    binary = &symbolizer_.binary(module.path, module.build_id);
+    binary =
+        &symbolizer_.binary(module.path, module.build_id,
+                            module.stand_in ? fmt::format("/proc/self/fd/{}", module.stand_in->get()) : "");
   } catch (const Error&) {
     binary = nullptr;  // Making a profile warns of it, if the file's names turn out to be needed.
   }

@@ -3,12 +3,14 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "record/descriptor.hpp"
 #include "record/place_table.hpp"
 #include "run/run.hpp"
 #include "symbolize/symbolizer.hpp"
@@ -29,6 +31,7 @@ struct ModuleInfo {
   shared::CodeRange code{};
   bool is_executable = false;
   bool is_profiler = false;
+  std::shared_ptr<const Descriptor> stand_in;  // The file itself, if the path does not lead to it from here.
 };
 
 std::string hex_build_id(std::span<const std::uint8_t> bytes);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "record/fast_sampling.hpp"
+#include "record/outside/proc_files.hpp"
 #include "record/tick_clock.hpp"
 #include "shared/arena.hpp"
 
@@ -50,13 +51,20 @@ void complete(Options& options) {
       options.source_roots.empty() && here.has_relative_path()) {
     options.source_roots.push_back(here);
   }
-  if (options.started_by != 0) {
-    std::ifstream arguments(fmt::format("/proc/{}/cmdline", options.started_by));
+  if (const int running = options.pid != 0 ? live_thread(options.pid) : options.started_by; running != 0) {
+    std::ifstream arguments(fmt::format("/proc/{}/cmdline", running));
     for (std::string argument; std::getline(arguments, argument, '\0');) {
       options.command.push_back(argument);
     }
   }
-  choose_rates(options);
+  if (options.pid == 0) {
+    choose_rates(options);
+    return;
+  }
+  // A program that sets its title leaves empty words after it.
+  while (!options.command.empty() && options.command.back().empty()) {
+    options.command.pop_back();
+  }
 }
 
 }  // namespace pprofkit::record

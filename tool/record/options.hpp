@@ -19,6 +19,9 @@ struct Options {
   std::vector<std::string> command;
   // Instead of a command: the program that has started this recorder, and waits for its address.
   int started_by = 0;
+  // Or a running process to record from outside.
+  int pid = 0;
+  bool stops_threads = false;  // For want of perf events.
 
   std::vector<run::Mode> modes;  // Empty for the default.
   bool gperftools = false;       // The engine.

@@ -73,6 +73,10 @@ void advise_on_samples(const Run& run, std::ostream& out) {
   if (totals.cpu_samples == 0 || totals.cpu_samples >= few_samples) {
     return;
   }
+  if (run.engine == "perf_events" || run.engine == "ptrace") {
+    out << "       So few samples give rough shares. Record for longer, while the process is busy.\n";
+    return;
+  }
   const std::int64_t runs =
       std::max<std::int64_t>(std::ssize(run.runs), 1) * enough_samples / totals.cpu_samples;
   const bool can_sample_faster = totals.fast_samples > 0 && run.frequency_hz < 10'000;

@@ -70,6 +70,22 @@ inline constexpr FactKind fact_kinds[] = {
      "program change its user or clear PR_SET_DUMPABLE. In a container, add the capability SYS_PTRACE.",
      {}, "the waiting threads of"},
 
+    {"attached_cpu_unseen", "shares", "cpu wall", "{duration} of CPU has no stacks, and shows as [not sampled]. {detail}"},
+    {"kernel_time_without_stacks", "shares", "cpu wall",
+     "{duration} of CPU was spent in the kernel, and shows as [kernel] without the code that led there. To see "
+     "that code, run pprofkit with sudo, or allow it with: sudo sysctl kernel.perf_event_paranoid=1"},
+    {"sampled_by_stops", "detail", "cpu wall",
+     "perf events are refused, so running threads were stopped briefly for each sample. That costs them more "
+     "time. pprofkit doctor says how to allow perf events."},
+    {"threads_not_stopped", "detail", "cpu wall",
+     "threads that were left alone: {count}. They wait in writes or reads that a stop could cut short, so their "
+     "CPU time shows as [not sampled]. Perf events would sample them (see pprofkit doctor)."},
+    {"calls_cut_short", "detail", "cpu wall",
+     "writes or reads that a stop cut short: {count}. Each returned the number of bytes that it had moved, as it "
+     "would after Ctrl-Z. Perf events stop nothing (see pprofkit doctor)."},
+    {"children_not_recorded", "detail", "cpu wall",
+     "child processes not recorded: {count}. --pid records one process; give it a child's id to record that child."},
+
     {"heap_not_seen", "total", "mem trace",
      "{detail}: its malloc is built into the executable or comes from a library linked before libpprofkit.so, so "
      "no allocation can be seen. Link the allocator as a shared library, after libpprofkit.so.",

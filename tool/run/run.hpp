@@ -191,7 +191,7 @@ struct Run {
   std::vector<std::string> source_roots;   // Where the page may read source files.
   std::vector<std::string> project_roots;  // The same, if they were named rather than guessed.
   std::vector<Mode> modes;
-  std::string engine = "pprofkit";  // Or "gperftools".
+  std::string engine = "pprofkit";  // Or "gperftools"; "perf_events" or "ptrace" for an attached process.
   std::int32_t frequency_hz = 0;
   std::int64_t start_unix_ns = 0;
   std::int64_t start_ns = 0;  // The same moment on the trace's clock.

@@ -113,7 +113,7 @@ SearchPaths SearchPaths::from_environment() {
   return paths;
 }
 
-Binary& Symbolizer::binary(const fs::path& path, const std::string& build_id) {
+Binary& Symbolizer::binary(const fs::path& path, const std::string& build_id, const fs::path& stand_in) {
   const std::lock_guard lock(mutex_);
   if (const auto known = binaries_.find({path, build_id}); known != binaries_.end()) {
     return *known->second;
@@ -125,7 +125,7 @@ Binary& Symbolizer::binary(const fs::path& path, const std::string& build_id) {
     candidates.push_back(folder / path.relative_path());
   }
   std::erase_if(candidates, [](const fs::path& candidate) { return !base::is_there(candidate); });
-  candidates.push_back(path);
+  candidates.push_back(stand_in.empty() ? path : stand_in);
 
   std::string problem;
   for (const fs::path& candidate : candidates) {

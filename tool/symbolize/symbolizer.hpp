@@ -40,7 +40,9 @@ class Symbolizer {
 
   // The file with this build id ("" for any), which lives as long as the symbolizer. Throws Error if there is
   // none. A recorder calls this as soon as a module loads: the names then survive a rebuild or deletion.
-  Binary& binary(const std::filesystem::path& path, const std::string& build_id = "");
+  // A `stand_in` is read in the place of the path.
+  Binary& binary(const std::filesystem::path& path, const std::string& build_id = "",
+                 const std::filesystem::path& stand_in = {});
 
   // Gives lines to the locations that have none, from their mappings' files. Returns a warning for each file
   // that was needed and could not be used.

@@ -6,11 +6,11 @@
 
 #include "record/arena/losses.hpp"
 #include "record/arena/thread_reader.hpp"
+#include "record/outside/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {
 
-constexpr int max_numbered_threads = 64;
 constexpr std::size_t max_listed_processes = 10'000;
 constexpr std::int64_t cpu_between_name_checks_ns = 25'000'000;
 
@@ -140,14 +140,6 @@ Labels ProcessReader::decode_labels(std::span<const shared::Label> labels, Strin
   add_if_absent(labels_, {.key = thread_key_, .text = thread_name});
   add_if_absent(labels_, pid_label);
   return labels_;
-}
-
-std::string ProcessReader::thread_label(const std::string& thread_name, std::int32_t tid, int& ordinal) {
-  if (tid == pid || (thread_name != name && !thread_name.empty())) {
-    return thread_name.empty() ? name : thread_name;
-  }
-  ordinal = ordinal != 0 ? ordinal : ++unnamed_threads_;
-  return ordinal <= max_numbered_threads ? fmt::format("{}-{}", name, ordinal) : name + "-other";
 }
 
 void ProcessReader::add_cells(SiteTable& sites) const {

@@ -61,9 +61,6 @@ class ProcessReader : public Process {
   // call.
   Labels decode_labels(std::span<const shared::Label> labels, StringId thread_name);
 
-  // What tells a thread apart in the `thread` label, where it has merely inherited the process's name.
-  std::string thread_label(const std::string& thread_name, std::int32_t tid, int& ordinal);
-
   ProcessWatch watch;
   const std::int64_t start_ns;
   std::optional<std::int64_t> end_ns;
@@ -85,7 +82,6 @@ class ProcessReader : public Process {
 
   std::int64_t cpu_at_start_ns_ = slot_.cpu_at_start_ns;
   std::int64_t cpu_at_name_check_ns_ = 0;
-  int unnamed_threads_ = 0;
 };
 
 }  // namespace pprofkit::record

@@ -251,7 +251,8 @@ WallTarget ThreadReader::wall_target() const {
           .tid = tid_,
           .process_start_ns = process_.start_ns,
           .labels_address = slot_.labels_address,
-          .busy_address = slot_.busy_address};
+          .busy_address = slot_.busy_address,
+          .predates_recording = tid_ == process_.pid};
 }
 
 void ThreadReader::add_observation(const WallObservation& seen) {

@@ -20,6 +20,17 @@ struct Process {
   std::string name;
   std::string latest_name;  // Differs after the process has run a program that is not recorded.
   bool has_successor = false;
+  int unnamed_threads = 0;
+
+  // What tells a thread apart in the `thread` label, where it has merely inherited the process's name.
+  std::string thread_label(const std::string& thread_name, std::int32_t tid, int& ordinal) {
+    constexpr int max_numbered_threads = 64;
+    if (tid == pid || (thread_name != name && !thread_name.empty())) {
+      return thread_name.empty() ? name : thread_name;
+    }
+    ordinal = ordinal != 0 ? ordinal : ++unnamed_threads;
+    return name + "-" + (ordinal <= max_numbered_threads ? std::to_string(ordinal) : "other");
+  }
 };
 
 // Its address identifies it until it has ended.

@@ -10,6 +10,7 @@
 #include "base/terminal.hpp"
 #include "record/fast_sampling.hpp"
 #include "record/gperftools.hpp"
+#include "record/outside/proc_files.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {
@@ -129,12 +130,26 @@ Recording::Recording(Options options, const std::filesystem::path& folder)
   collect(Mode::wall, books_.settings.wall, make_wall_collector);
   collect(Mode::lock, books_.settings.waits, make_lock_collector);
   collectors_.push_back(make_task_collector(books_));
-  if (books_.settings.wall) {
-    wall_thread_ = std::jthread([this](const std::stop_token& stop) { watch_waiting_threads(stop); });
+  if (options_.pid != 0) {
+    attach();
+  } else if (books_.settings.wall) {
+    outside_thread_ = std::jthread([this](const std::stop_token& stop) { watch_waiting_threads(stop); });
   }
 }
 
 Recording::~Recording() = default;
+
+void Recording::attach() {
+  books_.run.working_directory = read_process_link(live_thread(options_.pid), "cwd");
+  books_.run.engine = options_.stops_threads ? "ptrace" : "perf_events";
+  attached_.emplace(books_, collectors_);
+  books_.run.start_ns = start_ns_ = monotonic_now();
+  books_.run.start_unix_ns = start_unix_ns_ = shared::read_clock(CLOCK_REALTIME);
+  outside_thread_ = std::jthread([this](const std::stop_token& stop) {
+    attached_->follow(stop, mutex_);
+    shared::ring_doorbell(*arena_);
+  });
+}
 
 void Recording::poll_locked() {
   if (!end_ns_) {
@@ -155,7 +170,7 @@ void Recording::poll() {
 }
 
 void Recording::close() {
-  wall_thread_ = {};
+  outside_thread_ = {};
   arena_.close();
   const std::lock_guard lock(mutex_);
   catch_up();
@@ -208,7 +223,7 @@ run::Totals Recording::totals() {
 
 bool Recording::has_processes() const {
   const std::lock_guard lock(mutex_);
-  return reader_.has_processes();
+  return attached_ ? attached_->is_followed() : reader_.has_processes();
 }
 
 bool Recording::has_had_processes() const {
@@ -307,6 +322,9 @@ Results Recording::results() {
   results.run.duration_ns = end_ns_.value_or(monotonic_now()) - start_ns_;
   results.run.totals.recorder_cpu_ns = shared::read_clock(CLOCK_PROCESS_CPUTIME_ID);
   reader_.describe(results.run);
+  if (attached_) {
+    attached_->describe(results.run);
+  }
   collectors_.tell(&Collector::describe, results.run);
   if (arena_->has_tbb_threads && !results.run.tasks.empty()) {
     run::add_fact(results.run, "tbb_not_followed");

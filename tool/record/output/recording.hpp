@@ -6,6 +6,7 @@
 
 #include "record/arena/arena_reader.hpp"
 #include "record/arena/shared_arena.hpp"
+#include "record/attach/attached_process.hpp"
 #include "record/live_recording.hpp"
 
 namespace pprofkit::record {
@@ -17,7 +18,8 @@ struct Results {
   GrowingFile* streamed_trace = nullptr;
 };
 
-// One recording: the arena, and all that has been read from it. Any thread may call any member.
+// One recording: all that has been read from the arena, or from an attached process. Any thread may call any
+// member.
 class Recording : public LiveRecording {
  public:
   // The options are complete: they have their modes and a frequency that the kernel can do.
@@ -60,6 +62,7 @@ class Recording : public LiveRecording {
   class OpenProfileWindow;
   class OpenTraceWindow;
 
+  void attach();
   void watch_waiting_threads(const std::stop_token& stop);
   // With the span from `start_ns` until now.
   Draft dated(Draft draft, std::int64_t start_ns) const;
@@ -68,8 +71,8 @@ class Recording : public LiveRecording {
   void catch_up();
 
   const Options options_;
-  const std::int64_t start_ns_ = monotonic_now();
-  const std::int64_t start_unix_ns_ = shared::read_clock(CLOCK_REALTIME);
+  std::int64_t start_ns_ = monotonic_now();
+  std::int64_t start_unix_ns_ = shared::read_clock(CLOCK_REALTIME);
   const TickClock first_clock_;
   SharedArena arena_;
 
@@ -79,9 +82,10 @@ class Recording : public LiveRecording {
   std::map<run::Mode, Collector*> collector_of_;
   std::set<std::string> name_problems_;
   ArenaReader reader_{*arena_, books_, collectors_, first_clock_};
+  std::optional<AttachedProcess> attached_;
   std::optional<std::int64_t> end_ns_;
 
-  std::jthread wall_thread_;
+  std::jthread outside_thread_;
 };
 
 }  // namespace pprofkit::record

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
 
 namespace pprofkit::record {
 
@@ -37,13 +36,6 @@ void ProcessWatch::signal(int number) const {
   } else if (has_clock_) {
     kill(pid_, number);
   }
-}
-
-std::string read_process_file(pid_t pid, const std::string& file) {
-  std::string line;
-  std::ifstream stream("/proc/" + std::to_string(pid) + "/" + file);
-  std::getline(stream, line);
-  return line;
 }
 
 }  // namespace pprofkit::record

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <ctime>
-#include <string>
 
 namespace pprofkit::record {
 
@@ -32,8 +31,5 @@ class ProcessWatch {
   bool has_clock_;
   std::int64_t cpu_ns_ = 0;
 };
-
-// The first line of /proc/PID/<file>, or "".
-std::string read_process_file(pid_t pid, const std::string& file);
 
 }  // namespace pprofkit::record

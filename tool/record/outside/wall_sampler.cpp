@@ -1,34 +1,18 @@
 #include "record/outside/wall_sampler.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <set>
 #include <sstream>
 
-#include <fmt/core.h>
-
-#include "record/outside/process_watch.hpp"
+#include "record/outside/proc_files.hpp"
 #include "record/outside/wait_reason.hpp"
 #include "record/tick_clock.hpp"
 
 namespace pprofkit::record {
 namespace {
 
-// Returns "" with errno set if it cannot be read.
 std::string read_thread_file(const WallTarget& target, const char* file) {
-  const int descriptor =
-      open(fmt::format("/proc/{}/task/{}/{}", target.pid, target.tid, file).c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) {
-    return {};
-  }
-  char text[256];
-  const ssize_t size = read(descriptor, text, sizeof text);
-  const int error = errno;
-  close(descriptor);
-  errno = error;
-  return {text, static_cast<std::size_t>(size > 0 ? size - 1 : 0)};
+  return record::read_thread_file(target.pid, target.tid, file);
 }
 
 bool is_runnable(const WallTarget& target) {
@@ -37,6 +21,10 @@ bool is_runnable(const WallTarget& target) {
 }
 
 }  // namespace
+
+void WallSampler::hold_files_of(std::int32_t pid) {
+  (unwinders_[{pid, 0}] = std::make_unique<RemoteUnwinder>(CodeMap(catalog_, pid, true)))->code().list();
+}
 
 std::vector<WallObservation> WallSampler::observe(const std::vector<WallTarget>& targets) {
   std::vector<WallObservation> observations;
@@ -51,8 +39,7 @@ std::vector<WallObservation> WallSampler::observe(const std::vector<WallTarget>&
       std::int64_t running_ns = 0;
       std::int64_t total_ns = 0;
       std::istringstream(progress) >> running_ns >> total_ns;
-      // The first thread may be older than the recording.
-      const std::int64_t earlier_ns = queued_ns.value_or(target.tid == target.pid ? total_ns : 0);
+      const std::int64_t earlier_ns = queued_ns.value_or(target.predates_recording ? total_ns : 0);
       queued_ns = std::max(total_ns, earlier_ns);
       observations.emplace_back(memory.observation).queued_ns = *queued_ns - earlier_ns;
     }
@@ -100,8 +87,12 @@ bool WallSampler::describe_blocked(const std::string& system_call, WallObservati
   const WallTarget& target = observation.target;
   const BlockedCall call = parse_blocked_call(system_call);
   shared::LabelSet labels{};
+  // Without labels, a byte of the stack shows whether it may be read.
+  std::byte byte{};
   if (call.stack_pointer == 0 ||
-      !read_remote_memory(target.tid, target.labels_address, &labels, sizeof labels)) {
+      !(target.labels_address != 0
+            ? read_remote_memory(target.tid, target.labels_address, &labels, sizeof labels)
+            : read_remote_memory(target.tid, call.stack_pointer, &byte, 1))) {
     if (call.stack_pointer == 0 || errno != EPERM) {
       return false;
     }
@@ -110,13 +101,14 @@ bool WallSampler::describe_blocked(const std::string& system_call, WallObservati
   }
   // A wait for one of the runtime's own locks is a cost of what the thread was doing, and no wait of the
   // program's.
-  if (bool is_busy = false;
-      read_remote_memory(target.tid, target.busy_address, &is_busy, sizeof is_busy) && is_busy) {
+  if (bool is_busy = false; target.busy_address != 0 &&
+                            read_remote_memory(target.tid, target.busy_address, &is_busy, sizeof is_busy) &&
+                            is_busy) {
     return true;
   }
   std::unique_ptr<RemoteUnwinder>& unwinder = unwinders_[{target.pid, target.process_start_ns}];
   if (!unwinder) {
-    unwinder = std::make_unique<RemoteUnwinder>(catalog_);
+    unwinder = std::make_unique<RemoteUnwinder>(CodeMap(catalog_, target.pid, false));
   }
   const RemoteStack stack = unwinder->unwind(target.tid, call.stack_pointer, call.program_counter);
   observation.reason = wait_reason(call, stack.innermost_functions);

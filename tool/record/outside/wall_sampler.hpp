@@ -17,8 +17,9 @@ struct WallTarget {
   std::int32_t pid = 0;
   std::int32_t tid = 0;
   std::int64_t process_start_ns = 0;
-  std::uint64_t labels_address = 0;
+  std::uint64_t labels_address = 0;  // These two are 0 in a process without the runtime.
   std::uint64_t busy_address = 0;
+  bool predates_recording = false;
 };
 
 struct WallObservation {
@@ -39,6 +40,9 @@ struct WallObservation {
 class WallSampler {
  public:
   explicit WallSampler(Catalog& catalog) : catalog_(catalog) {}
+
+  // For a process whose files nothing else keeps open, in case they are deleted.
+  void hold_files_of(std::int32_t pid);
 
   std::vector<WallObservation> observe(const std::vector<WallTarget>& targets);
 

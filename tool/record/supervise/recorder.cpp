@@ -10,14 +10,18 @@
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/text.hpp>
 
+#include "base/format.hpp"
 #include "base/repeated_input.hpp"
 #include "base/terminal.hpp"
+#include "record/attach/permission.hpp"
 #include "record/gperftools.hpp"
 #include "record/output/benchmark_reports.hpp"
 #include "record/output/checkpoints.hpp"
 #include "record/output/output.hpp"
 #include "record/output/snapshots.hpp"
+#include "record/outside/proc_files.hpp"
 #include "record/supervise/child.hpp"
 #include "record/supervise/signals.hpp"
 #include "record/supervise/stopper.hpp"
@@ -54,11 +58,16 @@ void set_file_limit(rlim_t wanted) {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 class Recorder {
  public:
   Recorder(const Options& options, const StartServices& start_services)
       : options_(options),
-        signals_(options.started_by == 0),
+        signals_(options.started_by == 0 && options.pid == 0),
         output_(options.output),
         recording_(options, output_.folder()),
         services_(start_services(recording_, output_.folder())) {
@@ -89,7 +98,11 @@ class Recorder {
 
  private:
   void start() {
-    options_.started_by == 0 ? start_child() : answer_starter();
+    if (options_.pid != 0) {
+      tell_of_attaching();
+    } else {
+      options_.started_by == 0 ? start_child() : answer_starter();
+    }
     signals_.catch_the_rest();
     // Each recorded process takes a descriptor.
     set_file_limit(RLIM_INFINITY);
@@ -131,6 +144,15 @@ class Recorder {
     return goes_on;
   }
 
+  void tell_of_attaching() const {
+    if (!options_.quiet) {
+      base::print_note(fmt::format(
+          "recording process {} ({}) {}. It goes on running afterwards.", options_.pid,
+          printable(read_process_file(options_.pid, "comm")),
+          options_.duration ? "for " + base::format_duration(options_.duration->count()) : "until Ctrl-C"));
+    }
+  }
+
   void answer_starter() {
     starter_.emplace(options_.started_by);
     const std::string& address = recording_.address();
@@ -163,13 +185,14 @@ class Recorder {
     }
   }
 
-  // Returns whether to go on. A program that started its own recorder is not ours to signal or stop: only the
+  // Returns whether to go on. A program that we did not start is not ours to signal or stop: only the
   // recording ends.
   bool answer_signals() {
     while (const std::optional<Signals::Caught> signal = signals_.take()) {
       if (stopper_) {
         stopper_->pass_on(*signal);
-      } else if (signal->asks_to_stop || signal->number == SIGHUP || signal->number == SIGQUIT) {
+      } else if (signal->asks_to_stop || (signal->number == SIGHUP && !outlives_terminal_) ||
+                 signal->number == SIGQUIT) {
         return false;
       }
     }
@@ -299,6 +322,7 @@ class Recorder {
   }
 
   const Options& options_;
+  const bool outlives_terminal_ = options_.pid != 0 && is_ignored(SIGHUP);  // As under nohup.
   Signals signals_;
   Output output_;
   Recording recording_;
@@ -326,6 +350,10 @@ class Recorder {
 int record(Options options, const StartServices& start_services) {
   if (options.started_by != 0) {
     let_go_of_inherited_files();
+  }
+  if (options.pid != 0) {
+    plan_attaching(options);
+    set_file_limit(RLIM_INFINITY);
   }
   complete(options);
   if (options.gperftools) {

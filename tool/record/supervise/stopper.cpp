@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/format.hpp"
+#include "record/outside/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -15,9 +16,8 @@ bool still_needs(pid_t pid, Signals::Caught stop) {
 }
 
 pid_t parent_of(pid_t pid) {
-  // "pid (name) state parent", where the name may hold anything.
-  const std::string status = read_process_file(pid, "stat");
-  return std::atoi(status.c_str() + std::min(status.rfind(')') + 3, status.size()));
+  constexpr int parent_field = 4;
+  return static_cast<pid_t>(stat_field(read_process_file(pid, "stat"), parent_field));
 }
 
 }  // namespace
