@@ -1,3 +1,4 @@
+add_subdirectory(attach)
 add_subdirectory(servers)
 add_subdirectory(viewer)
 add_subdirectory(report)

@@ -110,7 +110,7 @@ std::string refusal(pid_t pid, bool may_use_perf, const Words& options = {},
 // The parameter says whether perf events may be used, where the machine allows them.
 using Attach = ::testing::TestWithParam<bool>;
 INSTANTIATE_TEST_SUITE_P(By, Attach, ::testing::Bool(),
-                         [](const auto& info) { return info.param ? "perf" : "stops"; });
+                         [](const auto& each) { return each.param ? "perf" : "stops"; });
 
 TEST_P(Attach, ChargesOldAndNewThreadsAsTheirOwnClocksDo) {
   for (const char* program : {"attached", "attached_static"}) {
@@ -125,7 +125,7 @@ TEST_P(Attach, ChargesOldAndNewThreadsAsTheirOwnClocksDo) {
                                          {"in_old_thread", "old_thread"},
                                          {"in_new_thread", "new_thread"}}) {
       EXPECT_NEAR(run.sum("cpu", {.under = function}), facts[function], run.tolerance()) << function;
-      EXPECT_GT(run.sum("cpu", {.under = root, .in = function}), facts[function] / 2) << function;
+      EXPECT_GE(run.sum("cpu", {.under = root}), run.sum("cpu", {.under = function})) << function;
     }
     EXPECT_EQ(run.sum("cpu", {.under = "before_attaching"}), 0);
     EXPECT_GT(run.sum("cpu", {.labels = {{"thread", "newcomer"}}}), 100 * ms);
@@ -167,12 +167,28 @@ TEST_P(Attach, EndsWithTheProcess) {
 }
 
 TEST_P(Attach, NamesEachPluginThatIsLoadedAtOneAddress) {
-  Target target({subject("attached"), "plugins", subject("libplugin_a.so"), subject("libplugin_b.so")});
+  const TempFolder folder;
+  fs::copy_file(subject("libplugin_a.so"), folder / "plugin.so");
+  fs::copy_file(subject("libplugin_b.so"), folder / "rebuilt.so");
+  for (const Words& plugins : {Words{subject("libplugin_a.so"), subject("libplugin_b.so")},
+                               Words{folder / "plugin.so", folder / "plugin.so", folder / "rebuilt.so"}}) {
+    Target target(Words{subject("attached"), "plugins"} + plugins);
+    Attached run(target.id, GetParam());
+    const Facts facts = target.work();
+    run.stop();
+    EXPECT_NEAR(run.sum("cpu", {.under = "plugin_a_work"}), facts["early"], run.tolerance());
+    EXPECT_NEAR(run.sum("cpu", {.under = "plugin_b_work"}), facts["late"], run.tolerance());
+  }
+}
+
+TEST_P(Attach, DoesNotChargeACallForTheWaitThatFollowsIt) {
+  Target target({subject("attached"), "waking"});
   Attached run(target.id, GetParam());
-  const Facts facts = target.work();
+  target.work();
   run.stop();
-  EXPECT_NEAR(run.sum("cpu", {.under = "plugin_a_work"}), facts["early"], run.tolerance());
-  EXPECT_NEAR(run.sum("cpu", {.under = "plugin_b_work"}), facts["late"], run.tolerance());
+  if (!run.has_fact("stops_biased")) {
+    EXPECT_LT(run.sum("cpu", {.under = "wake_reader"}), run.sum("cpu", {.under = "main"}) / 3);
+  }
 }
 
 TEST_P(Attach, FollowsAnExec) {

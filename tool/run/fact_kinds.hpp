@@ -77,12 +77,15 @@ inline constexpr FactKind fact_kinds[] = {
     {"sampled_by_stops", "detail", "cpu wall",
      "perf events are refused, so running threads were stopped briefly for each sample. That costs them more "
      "time. pprofkit doctor says how to allow perf events."},
+    {"stops_biased", "shares", "cpu wall",
+     "{duration} of CPU was sampled while its threads were waiting for a processor, so the shares of system calls "
+     "may be far off. Record when a processor is free, or with perf events (see pprofkit doctor)."},
     {"threads_not_stopped", "detail", "cpu wall",
      "threads that were left alone: {count}. They wait in writes or reads that a stop could cut short, so their "
      "CPU time shows as [not sampled]. Perf events would sample them (see pprofkit doctor)."},
     {"calls_cut_short", "detail", "cpu wall",
-     "writes or reads that a stop cut short: {count}. Each returned the number of bytes that it had moved, as it "
-     "would after Ctrl-Z. Perf events stop nothing (see pprofkit doctor)."},
+     "system calls that a stop cut short: {count}. Each returned early, as it would after Ctrl-Z, and its thread "
+     "was left alone from then on. Perf events stop nothing (see pprofkit doctor)."},
     {"children_not_recorded", "detail", "cpu wall",
      "child processes not recorded: {count}. --pid records one process; give it a child's id to record that child."},
 

@@ -167,12 +167,15 @@ static void run_plugin(void* plugin, const char* name) {
   say(name, run(200 * MS));
 }
 
-/* plugins EARLY LATE: the second is loaded where the first was. */
+/* plugins EARLY LATE [NEW]: the second is loaded where the first was, after NEW has been moved over it. */
 static int plugins(char** arguments) {
   void* early = dlopen(arguments[0], RTLD_NOW);
   get_ready();
   run_plugin(early, "early");
   dlclose(early);
+  if (arguments[2] != NULL) {
+    rename(arguments[2], arguments[1]);
+  }
   run_plugin(dlopen(arguments[1], RTLD_NOW), "late");
   return be_done();
 }
@@ -283,6 +286,28 @@ static int piping(char** arguments) {
   return pipe(pipe_ends) || run_until_ordered(bodies, 2);
 }
 
+__attribute__((noinline)) static void wake_reader(void) {
+  expect(write(pipe_ends[1], "", 1) == 1, "write_cut");
+}
+
+/* Its writes are a small part of its time, but each may give its processor to the reader. */
+static int waking(char** arguments) {
+  (void)arguments;
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  if (pipe(pipe_ends) || sched_setaffinity(0, sizeof one, &one)) {
+    return 1;
+  }
+  start(read_slowly);
+  get_ready();
+  for (int round = 0; round < 1500; ++round) {
+    in_first_thread(MS / 3);
+    wake_reader();
+  }
+  return be_done();
+}
+
 static int undumpable(char** arguments) {
   return prctl(PR_SET_DUMPABLE, 0) || phases(arguments);
 }
@@ -290,6 +315,7 @@ static int undumpable(char** arguments) {
 /* Its child says "ready". */
 static int traced(char** arguments) {
   if (fork() == 0) {
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     return prctl(PR_SET_PDEATHSIG, SIGKILL) || ptrace(PTRACE_TRACEME, 0, NULL, NULL) || phases(arguments);
   }
   return wait(NULL) < 0;
@@ -322,6 +348,7 @@ int main(int count, char** arguments) {
                                               {"fragile", fragile},
                                               {"signalled", signalled},
                                               {"piping", piping},
+                                              {"waking", waking},
                                               {"undumpable", undumpable},
                                               {"traced", traced},
                                               {"without_ptrace", without_ptrace}};

@@ -72,6 +72,7 @@ void AttachedProcess::follow(const std::stop_token& stop, std::mutex& mutex) {
       sampler_->work_until(std::min(next, monotonic_now() + longest_nap_ns));
     }
   }
+  sampler_.reset();
 }
 
 AttachedProcess::Followed& AttachedProcess::thread_of(pid_t tid) {
@@ -210,6 +211,7 @@ void AttachedProcess::charge_samples(pid_t tid, Followed& followed) {
     const OutsideSample sample = std::move(followed.samples.front());
     followed.samples.pop_front();
     ++samples_;
+    biased_ns_ += sample.may_be_biased ? weight_ns : 0;
     if (!sample.frames.empty()) {
       cut_stacks_ += sample.frames.back() == shared::cut_frame ? 1 : 0;
       charge(followed, place_of(tid, followed, sample.frames), weight_ns, sample.in_kernel);
@@ -320,6 +322,7 @@ void AttachedProcess::describe(run::Run& run) const {
   run::add_fact(run, "kernel_time_without_stacks", is_notable(kernel_ns_) ? kernel_ns_ : 0);
   run::add_fact(run, "stacks_shortened",
                 cut_stacks_ > std::max<std::int64_t>(samples_ / 20, 2) ? cut_stacks_ : 0);
+  run::add_fact(run, "stops_biased", is_notable(biased_ns_ / 3) ? biased_ns_ : 0);
   run::add_fact(run, "children_not_recorded", children_);
 }
 

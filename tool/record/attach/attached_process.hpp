@@ -84,8 +84,9 @@ class AttachedProcess {
   std::int64_t last_round_ns_ = 0;
   std::int64_t cpu_at_start_ns_ = 0;
   std::int64_t charged_ns_ = 0;
-  std::int64_t unsampled_ns_ = 0;  // These two are parts of that.
+  std::int64_t unsampled_ns_ = 0;  // These three are parts of that.
   std::int64_t kernel_ns_ = 0;
+  std::int64_t biased_ns_ = 0;
   std::int64_t samples_ = 0;
   std::int64_t cut_stacks_ = 0;
   std::int64_t threads_found_ = 0;

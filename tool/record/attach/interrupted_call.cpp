@@ -39,9 +39,11 @@ bool does_nothing_before_eintr(const BlockedCall& call) {
                      SYS_sendmsg,      SYS_sendmmsg,       SYS_sendfile,        SYS_splice});
 }
 
-struct stat file_of(pid_t tid, const BlockedCall& call) {
-  struct stat status{};
-  stat(fmt::format("/proc/{}/fd/{}", tid, static_cast<int>(call.arguments[0])).c_str(), &status);
+// The thread may be stopped, so this must not wait for a file server.
+struct statx file_of(pid_t tid, const BlockedCall& call) {
+  struct statx status{};
+  statx(AT_FDCWD, fmt::format("/proc/{}/fd/{}", tid, static_cast<int>(call.arguments[0])).c_str(),
+        AT_STATX_DONT_SYNC, STATX_TYPE, &status);
   return status;
 }
 
@@ -49,10 +51,11 @@ bool reads_endless_source(pid_t tid, const BlockedCall& call) {
   if (!is_call_of(call, {SYS_read, SYS_readv, SYS_pread64, SYS_preadv})) {
     return call.number == SYS_getrandom;
   }
-  const struct stat file = file_of(tid, call);
+  const struct statx file = file_of(tid, call);
   // /dev/zero, /dev/full, /dev/random and /dev/urandom.
   const std::array devices{makedev(1, 5), makedev(1, 7), makedev(1, 8), makedev(1, 9)};
-  return S_ISCHR(file.st_mode) && std::ranges::count(devices, file.st_rdev) != 0;
+  return S_ISCHR(file.stx_mode) &&
+         std::ranges::count(devices, makedev(file.stx_rdev_major, file.stx_rdev_minor)) != 0;
 }
 
 std::uint64_t message_flags(const BlockedCall& call) {
@@ -93,7 +96,7 @@ bool can_be_cut_short(pid_t tid, const BlockedCall& call) {
   if (!waits_for_all || (message_flags(call) & MSG_DONTWAIT) != 0) {
     return false;
   }
-  const mode_t mode = file_of(tid, call).st_mode;
+  const mode_t mode = file_of(tid, call).stx_mode;
   const std::uint64_t always_whole = S_ISFIFO(mode) ? PIPE_BUF : 1;
   if (!(S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode)) || size_of_transfer(tid, call) <= always_whole) {
     return false;
@@ -104,8 +107,8 @@ bool can_be_cut_short(pid_t tid, const BlockedCall& call) {
 }
 
 Damage damage_to(pid_t tid, const BlockedCall& call, std::int64_t result) {
-  if (result == -EINTR && does_nothing_before_eintr(call)) {
-    return Damage::failed;
+  if (result == -EINTR && call.number >= 0) {
+    return does_nothing_before_eintr(call) ? Damage::failed : Damage::lasting;
   }
   if (call.number < 0 || result <= 0 || static_cast<std::uint64_t>(result) >= size_of_transfer(tid, call)) {
     return Damage::none;
@@ -113,7 +116,7 @@ Damage damage_to(pid_t tid, const BlockedCall& call, std::int64_t result) {
   if (reads_endless_source(tid, call)) {
     return Damage::read_less;
   }
-  return can_be_cut_short(tid, call) ? Damage::moved_a_part : Damage::none;
+  return can_be_cut_short(tid, call) ? Damage::lasting : Damage::none;
 }
 
 }  // namespace pprofkit::record

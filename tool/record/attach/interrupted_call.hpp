@@ -12,9 +12,9 @@ namespace pprofkit::record {
 
 enum class Damage : std::uint8_t {
   none,
-  failed,       // With EINTR, before it did anything. It can be made again.
-  read_less,    // From a source without end, such as /dev/zero. It can be made again.
-  moved_a_part  // Of the data for a pipe, a socket or a terminal. Nothing can be done.
+  failed,     // With EINTR, before it did anything. It can be made again.
+  read_less,  // From a source without end, such as /dev/zero. It can be made again.
+  lasting,    // As when it has written a part of its data to a pipe. Nothing can be done.
 };
 
 // To a call that has ended with this result, in a thread that is stopped.

@@ -14,6 +14,7 @@ struct OutsideSample {
   std::int64_t time = 0;
   bool in_kernel = false;
   std::vector<shared::Frame> frames;  // Empty if the thread had no stack, as during an exec.
+  bool may_be_biased = false;
 };
 
 // Takes the stacks of the running threads of a process that has no runtime in it.

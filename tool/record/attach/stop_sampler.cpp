@@ -68,13 +68,17 @@ class StopSampler : public Sampler {
   }
 
  private:
+  static constexpr double tolerable_share = 0.1;
+
   struct Watched {
     Progress progress;
     bool is_running = false;
     bool is_requested = false;
     bool is_left_alone = false;
     std::int64_t rests_until_cpu_ns = 0;
-    std::set<long> waits;  // The calls that it has been seen blocked in.
+    std::int64_t cpu_at_sample_ns = 0;
+    double doubtful_share = 0;  // Of its recent stops.
+    std::set<long> waits;       // The calls that it has been seen blocked in.
   };
 
   void observe(pid_t tid, Watched& thread) {
@@ -99,7 +103,7 @@ class StopSampler : public Sampler {
     if (!stop.was_made) {
       return;
     }
-    if (stop.damage == Damage::moved_a_part) {
+    if (stop.damage == Damage::lasting) {
       ++newly_cut_short_;
       leave_alone(thread);
     } else if (stop.damage == Damage::read_less) {
@@ -108,12 +112,28 @@ class StopSampler : public Sampler {
       const auto size = static_cast<std::int64_t>(size_of_transfer(stop.tid, stop.call) & INT32_MAX);
       thread.rests_until_cpu_ns = thread.progress.cpu_ns + size * slowest_byte_ns;
     }
-    // One that had been woken and was waiting for a processor has used no CPU there.
-    if (stop.was_on_processor || !thread.waits.contains(stop.call.number)) {
+    if (is_sample(stop, thread)) {
+      thread.cpu_at_sample_ns = thread.progress.cpu_ns;
       const StackCopy copy{stop.registers, std::span(stop.stack).first(stop.stack_size)};
       batch_.samples.push_back(
-          {stop.tid, stop.time, stop.call.number >= 0, unwinder_.unwind(stop.tid, copy)});
+          {stop.tid, stop.time, stop.call.number >= 0, unwinder_.unwind(stop.tid, copy),
+           !stop.was_on_processor && (stop.call.number >= 0 || thread.doubtful_share >= tolerable_share)});
     }
+  }
+
+  // A thread that was waiting for a processor stops where it lost the last one. In its own code that is as
+  // fair a place as any, but a system call often gives the processor away. A thread that is often found so is
+  // sampled only when it is on a processor, as long as that happens at all.
+  static bool is_sample(const ThreadStop& stop, Watched& thread) {
+    constexpr std::int64_t longest_wait_ns = 40'000'000;
+    const bool is_doubtful = !stop.was_on_processor && stop.call.number >= 0;
+    thread.doubtful_share += ((is_doubtful ? 1 : 0) - thread.doubtful_share) / 16;
+    if (stop.was_on_processor) {
+      return true;
+    }
+    const bool was_woken = is_doubtful && thread.waits.contains(stop.call.number);
+    return !was_woken && (thread.doubtful_share < tolerable_share ||
+                          thread.progress.cpu_ns - thread.cpu_at_sample_ns > longest_wait_ns);
   }
 
   pid_t pid_;

@@ -39,6 +39,10 @@ bool is_mapped_file(const Descriptor& file, const CodeMapping& mapping) {
   return fstat(file.get(), &status) == 0 && is_mapped_file(status, mapping);
 }
 
+std::int64_t time_of(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
 std::string map_file_link(const CodeMapping& mapping) {
   return fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
 }
@@ -197,12 +201,23 @@ std::shared_ptr<const LoadedFile> CodeMap::file_at(std::uint64_t address) {
 }
 
 bool CodeMap::is_current(pid_t tid, std::uint64_t address) {
-  const Region* region = region_at(address);
+  Region* region = region_at(address);
   if (region == nullptr) {
     return false;
   }
-  const std::string present = read_process_link(tid, map_file_link(region->mapping));
-  return region->mapping.inode == 0 ? present.empty() : present == region->mapping.path;
+  const CodeMapping& mapping = region->mapping;
+  if (read_process_link(tid, map_file_link(mapping)) != (mapping.inode == 0 ? "" : mapping.path)) {
+    return false;
+  }
+  // Another build may have been loaded under the same name, at the same place.
+  struct stat status{};
+  if (!region->file || stat(fmt::format("/proc/{}/root{}", tid, mapping.path).c_str(), &status) != 0) {
+    return true;
+  }
+  if (is_mapped_file(status, mapping) && time_of(status) != region->written_at) {
+    region->loaded = nullptr;
+  }
+  return is_mapped_file(status, mapping) && region->loaded;
 }
 
 std::shared_ptr<Descriptor> CodeMap::open_file(pid_t tid, const CodeMapping& mapping) const {
@@ -233,6 +248,9 @@ LoadedFile CodeMap::load(Region& region) {
   const CodeMapping& mapping = region.mapping;
   const pid_t tid = live_thread(pid_);
   region.file = region.file ? region.file : open_file(tid, mapping);
+  if (struct stat status{}; region.file && fstat(region.file->get(), &status) == 0) {
+    region.written_at = time_of(status);
+  }
   ModuleInfo info{.path = without_deleted_mark(mapping.path)};
   LoadedFile loaded{.elf = region.file,
                     .is_profiler = info.path.find("/libpprofkit.so") != std::string::npos};
@@ -245,6 +263,9 @@ LoadedFile CodeMap::load(Region& region) {
     });
   }
   if (!loaded.elf || !read_layout(mapping, loaded, info)) {
+    if (mapping.path.starts_with("/memfd:")) {
+      return {};  // Generated code, which keeps its own addresses.
+    }
     loaded = {.load_bias = mapping.start - mapping.offset, .low = mapping.start, .high = mapping.end};
     info.code = {mapping.offset, mapping.end - mapping.start, mapping.offset};
   }

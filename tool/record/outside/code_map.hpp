@@ -57,6 +57,7 @@ class CodeMap {
     std::uint64_t header = 0;  // Where the start of the file is mapped, if that is known.
     std::shared_ptr<Descriptor> file;
     std::shared_ptr<const LoadedFile> loaded;
+    std::int64_t written_at = 0;  // The time of the file when it was read.
   };
 
   Region* region_at(std::uint64_t address);
