@@ -78,8 +78,8 @@ inline constexpr FactKind fact_kinds[] = {
      "perf events are refused, so running threads were stopped briefly for each sample. That costs them more "
      "time. pprofkit doctor says how to allow perf events."},
     {"stops_biased", "shares", "cpu wall",
-     "{duration} of CPU was sampled while its threads were waiting for a processor, so the shares of system calls "
-     "may be far off. Record when a processor is free, or with perf events (see pprofkit doctor)."},
+     "about {duration} of CPU may be charged to the wrong functions, mostly to system calls. Stops land in those too "
+     "often if they are frequent, or if no processor is free. Perf events have no such bias (see pprofkit doctor)."},
     {"threads_not_stopped", "detail", "cpu wall",
      "threads that were left alone: {count}. They wait in writes or reads that a stop could cut short, so their "
      "CPU time shows as [not sampled]. Perf events would sample them (see pprofkit doctor)."},

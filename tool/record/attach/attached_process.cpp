@@ -1,5 +1,6 @@
 #include "record/attach/attached_process.hpp"
 
+#include <cmath>
 #include <random>
 #include <sstream>
 
@@ -15,6 +16,16 @@ constexpr std::string_view kernel_frame_name = "[kernel]";
 constexpr std::int64_t longest_nap_ns = 20'000'000;
 // A thread that uses this much CPU without a sample is out of the sampler's sight.
 constexpr std::int64_t longest_unsampled_ns = 100'000'000;
+
+std::int64_t system_ns(const std::string& stat) {
+  constexpr int system_time_field = 15;
+  return stat_field(stat, system_time_field) * (1'000'000'000 / sysconf(_SC_CLK_TCK));
+}
+
+// Unlike its first thread's, it has the time of all.
+std::string read_whole_stat(pid_t pid) {
+  return read_process_file(pid, "../../stat");
+}
 
 }  // namespace
 
@@ -33,12 +44,13 @@ AttachedProcess::AttachedProcess(Books& books, const Collectors& collectors)
   const std::vector<pid_t> threads = list_threads(pid_);
   watch_.refresh();
   cpu_at_start_ns_ = watch_.cpu_ns();
+  system_ns_at_start_ = system_ns(read_whole_stat(pid_));
   start_ns_ = last_round_ns_ = monotonic_now();
   for (const pid_t tid : threads) {
     Followed& followed = thread_of(tid);
     followed.predates_recording = true;
     followed.clock_ns = read_progress(pid_, tid).value_or(Progress{}).cpu_ns;
-    followed.system_ns_at_start = system_ns(tid);
+    followed.system_ns_at_start = system_ns(read_thread_file(pid_, tid, "stat"));
   }
 }
 
@@ -173,6 +185,10 @@ void AttachedProcess::account(const Round& round, bool is_last) {
     collectors_.tell(&Collector::counted_cpu, process_, place_of(pid_, nobody, unsampled_frame_name),
                      TimeSpent{0, rest_ns});
   }
+  if (books_.options.stops_threads && (is_last || round.time - compared_at_ > 1'000'000'000)) {
+    compared_at_ = round.time;
+    compare_kernel_time();
+  }
   had_gap_ |= round.has_gap;
   last_round_ns_ = round.time;
   books_.run.totals.process_cpu_ns = round.process_cpu_ns;
@@ -211,6 +227,7 @@ void AttachedProcess::charge_samples(pid_t tid, Followed& followed) {
     const OutsideSample sample = std::move(followed.samples.front());
     followed.samples.pop_front();
     ++samples_;
+    sampled_in_kernel_ns_ += sample.in_kernel ? weight_ns : 0;
     biased_ns_ += sample.may_be_biased ? weight_ns : 0;
     if (!sample.frames.empty()) {
       cut_stacks_ += sample.frames.back() == shared::cut_frame ? 1 : 0;
@@ -227,7 +244,8 @@ void AttachedProcess::charge_samples(pid_t tid, Followed& followed) {
 void AttachedProcess::charge_rest(pid_t tid, Followed& followed, bool has_gap) {
   if (!has_gap && sampler_->coverage() == Coverage::each_user_period && followed.owed_ns >= 2 * period_ns_) {
     // Each period without a sample has ended in the kernel, as far as the kernel's own rough count agrees.
-    const std::int64_t believable_ns = 2 * (system_ns(tid) - followed.system_ns_at_start);
+    const std::int64_t believable_ns =
+        2 * (system_ns(read_thread_file(pid_, tid, "stat")) - followed.system_ns_at_start);
     const Place kernel = place_of(tid, followed, kernel_frame_name);
     while (followed.owed_ns >= 2 * period_ns_ && followed.kernel_ns < believable_ns) {
       followed.kernel_ns += period_ns_;
@@ -280,6 +298,17 @@ void AttachedProcess::finish(pid_t tid, Followed& followed) {
   collectors_.tell(&Collector::thread_ended, followed.thread, end);
 }
 
+// A stop comes some microseconds late, unless a system call ends first, so frequent calls get too many. The
+// kernel's own count shows when that is more than chance.
+void AttachedProcess::compare_kernel_time() {
+  if (const std::string stat = read_whole_stat(pid_); !stat.empty() && samples_ > 0) {
+    const std::int64_t excess_ns = sampled_in_kernel_ns_ - (system_ns(stat) - system_ns_at_start_);
+    const double chance = 1.5 / std::sqrt(static_cast<double>(samples_));
+    excess_in_kernel_ns_ =
+        static_cast<double>(excess_ns) > chance * static_cast<double>(charged_ns_) ? excess_ns : 0;
+  }
+}
+
 // It changes in an exec.
 void AttachedProcess::note_program() {
   std::vector<run::Process>& programs = books_.run.processes;
@@ -322,7 +351,8 @@ void AttachedProcess::describe(run::Run& run) const {
   run::add_fact(run, "kernel_time_without_stacks", is_notable(kernel_ns_) ? kernel_ns_ : 0);
   run::add_fact(run, "stacks_shortened",
                 cut_stacks_ > std::max<std::int64_t>(samples_ / 20, 2) ? cut_stacks_ : 0);
-  run::add_fact(run, "stops_biased", is_notable(biased_ns_ / 3) ? biased_ns_ : 0);
+  const std::int64_t biased_ns = std::max(is_notable(biased_ns_ / 3) ? biased_ns_ : 0, excess_in_kernel_ns_);
+  run::add_fact(run, "stops_biased", is_notable(biased_ns) ? biased_ns : 0);
   run::add_fact(run, "children_not_recorded", children_);
 }
 
@@ -334,12 +364,6 @@ Place AttachedProcess::place_of(pid_t tid, Followed& followed, Frames frames) {
 
 Place AttachedProcess::place_of(pid_t tid, Followed& followed, std::string_view placeholder) {
   return place_of(tid, followed, std::array{books_.catalog.placeholder(placeholder)});
-}
-
-std::int64_t AttachedProcess::system_ns(pid_t tid) const {
-  constexpr int system_time_field = 15;
-  return stat_field(read_thread_file(pid_, tid, "stat"), system_time_field) *
-         (1'000'000'000 / sysconf(_SC_CLK_TCK));
 }
 
 }  // namespace pprofkit::record

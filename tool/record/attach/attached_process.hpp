@@ -62,12 +62,12 @@ class AttachedProcess {
   void charge(Followed& followed, Place place, std::int64_t ns, bool in_kernel);
   void charge_unsampled(pid_t tid, Followed& followed, std::int64_t ns);
   void finish(pid_t tid, Followed& followed);
+  void compare_kernel_time();
   void note_program();
   void note_children();
 
   Place place_of(pid_t tid, Followed& followed, Frames frames);
   Place place_of(pid_t tid, Followed& followed, std::string_view placeholder);
-  std::int64_t system_ns(pid_t tid) const;
 
   Books& books_;
   const Collectors& collectors_;
@@ -92,6 +92,12 @@ class AttachedProcess {
   std::int64_t threads_found_ = 0;
   std::int64_t children_ = 0;
   bool had_gap_ = false;
+
+  // To judge stops by.
+  std::int64_t system_ns_at_start_ = 0;
+  std::int64_t sampled_in_kernel_ns_ = 0;
+  std::int64_t excess_in_kernel_ns_ = 0;
+  std::int64_t compared_at_ = 0;
 };
 
 }  // namespace pprofkit::record

@@ -1,6 +1,7 @@
 #include "record/attach/stop_helper.hpp"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -64,7 +65,9 @@ void examine(ThreadStop&) {}
 // The helper process. It never waits for one thread, since others may be stopped meanwhile.
 class Tracer {
  public:
-  Tracer(pid_t pid, ThreadStop* stops, int socket) : pid_(pid), stops_(stops), socket_(socket) {}
+  Tracer(pid_t pid, ThreadStop* stops, int socket) : pid_(pid), stops_(stops), socket_(socket) {
+    sched_getaffinity(0, sizeof processors_, &processors_);
+  }
 
   void serve() {
     // A thread that has not stopped by then is deep in the kernel.
@@ -95,6 +98,7 @@ class Tracer {
 
   void begin_stop(std::uint8_t index) {
     const pid_t tid = stops_[index].tid;
+    keep_off_processor_of(tid);
     const std::optional<Progress> progress = read_progress(pid_, tid);
     if (progress && read_thread_file(pid_, tid, "syscall") == "running" &&
         ptrace(PTRACE_SEIZE, tid, nullptr, nullptr) == 0) {
@@ -102,6 +106,17 @@ class Tracer {
       under_way_[tid] = {index, progress->turns};
     } else {
       answer(index);
+    }
+  }
+
+  // From the same processor, we would see the thread only where it gives that processor away.
+  void keep_off_processor_of(pid_t tid) const {
+    constexpr int processor_field = 39;
+    const std::int64_t processor = stat_field(read_thread_file(pid_, tid, "stat"), processor_field);
+    cpu_set_t others = processors_;
+    CPU_CLR(processor, &others);
+    if (processor == sched_getcpu() && under_way_.empty()) {
+      sched_setaffinity(0, sizeof others, &others);
     }
   }
 
@@ -143,6 +158,7 @@ class Tracer {
   pid_t pid_;
   ThreadStop* stops_;
   int socket_;
+  cpu_set_t processors_{};
   std::map<pid_t, Begun> under_way_;
 };
 

@@ -147,7 +147,9 @@ std::string explain_unrecorded(const std::string& program) {
       "it did not load libpprofkit.so, or ended before it had. It must be a 64-bit program that uses glibc "
       "2.35 or later.";
   if (is_statically_linked(path)) {
-    cause = "it is statically linked, so the runtime cannot be loaded into it. Link it without -static.";
+    cause =
+        "it is statically linked, so the runtime cannot be loaded into it. Link it without -static, or start "
+        "it yourself and record it with --pid.";
   } else if (!ignored && (permissions & (fs::perms::set_uid | fs::perms::set_gid)) != fs::perms::none) {
     cause = "it is set-user-id or set-group-id, and such a program loads no profiler. Profile a plain copy.";
   }
