@@ -1,7 +1,6 @@
 #include "record/attach/attached_process.hpp"
 
 #include <cmath>
-#include <random>
 #include <sstream>
 
 #include "record/tick_clock.hpp"
@@ -38,7 +37,7 @@ AttachedProcess::AttachedProcess(Books& books, const Collectors& collectors)
   if (books.options.has(run::Mode::wall)) {
     wall_.emplace(books.catalog).hold_files_of(pid_);
   }
-  sampler_ = books.options.stops_threads ? make_stop_sampler(books.catalog, pid_)
+  sampler_ = books.options.stops_threads ? make_stop_sampler(books.catalog, pid_, period_ns_)
                                          : make_perf_sampler(books.catalog, pid_, period_ns_);
   run::add_fact(books.run, "sampled_by_stops", books.options.stops_threads ? 1 : 0);
   const std::vector<pid_t> threads = list_threads(pid_);
@@ -61,7 +60,6 @@ void AttachedProcess::follow(const std::stop_token& stop, std::mutex& mutex) {
   const std::int64_t round_ns = rounds_are_samples ? std::max(period_ns_, 1'000'000L) : 2 * longest_nap_ns;
   const std::int64_t rest_per_unit_of_work = rounds_are_samples ? 9 : 99;
   std::int64_t usual_work_ns = 0;
-  std::minstd_rand random(std::random_device{}());
   for (bool is_last = false; !is_last;) {
     is_last = !watch_.refresh() || stop.stop_requested();
     const std::int64_t cpu_before = shared::read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -76,10 +74,8 @@ void AttachedProcess::follow(const std::stop_token& stop, std::mutex& mutex) {
     if (!is_last) {
       sampler_->look_at(round.threads);
     }
-    // At a fixed rate, the rounds could keep in step with the program.
-    const std::int64_t rest_ns = std::max(round_ns, usual_work_ns * rest_per_unit_of_work);
     const std::int64_t next =
-        round.time + std::uniform_int_distribution(rest_ns / 2, rest_ns * 3 / 2)(random);
+        round.time + jittered(std::max(round_ns, usual_work_ns * rest_per_unit_of_work));
     while (!stop.stop_requested() && monotonic_now() < next && watch_.refresh()) {
       sampler_->work_until(std::min(next, monotonic_now() + longest_nap_ns));
     }

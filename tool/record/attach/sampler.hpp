@@ -48,8 +48,11 @@ class Sampler {
   virtual void add_facts(run::Run&) {}
 };
 
+// About this long. At a fixed rate, looks could keep in step with the program.
+std::int64_t jittered(std::int64_t ns);
+
 // These throw Error.
 std::unique_ptr<Sampler> make_perf_sampler(Catalog& catalog, pid_t pid, std::int64_t period_ns);
-std::unique_ptr<Sampler> make_stop_sampler(Catalog& catalog, pid_t pid);
+std::unique_ptr<Sampler> make_stop_sampler(Catalog& catalog, pid_t pid, std::int64_t period_ns);
 
 }  // namespace pprofkit::record

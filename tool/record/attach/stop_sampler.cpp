@@ -1,6 +1,7 @@
 // Samples by brief stops, where perf events are refused. This decides which threads to stop, and which stops
 // are fair samples.
 
+#include <random>
 #include <set>
 #include <thread>
 
@@ -14,7 +15,8 @@ namespace {
 
 class StopSampler : public Sampler {
  public:
-  StopSampler(Catalog& catalog, pid_t pid) : pid_(pid), helper_(pid), unwinder_(CodeMap(catalog, pid, true)) {
+  StopSampler(Catalog& catalog, pid_t pid, std::int64_t period_ns)
+      : pid_(pid), period_ns_(period_ns), helper_(pid), unwinder_(CodeMap(catalog, pid, true)) {
     unwinder_.code().list();
     // Before any stop, to find the threads that must have none.
     constexpr std::int64_t watching_ns = 200'000'000;
@@ -30,21 +32,33 @@ class StopSampler : public Sampler {
 
   void look_at(const std::map<pid_t, Progress>& present) override {
     std::erase_if(threads_, [&](const auto& entry) { return !present.contains(entry.first); });
+    const std::int64_t now = monotonic_now();
+    const std::int64_t busy_ns = (now - std::exchange(looked_at_, now)) / 20;
+    busy_.clear();
     for (const auto& [tid, progress] : present) {
       Watched& thread = threads_[tid];
-      const bool may_run = std::exchange(thread.progress, progress) != progress || thread.is_running;
-      if (!may_run || thread.is_requested || thread.is_left_alone) {
-        continue;
+      const Progress earlier = std::exchange(thread.progress, progress);
+      if (progress.cpu_ns - earlier.cpu_ns > busy_ns) {
+        busy_.push_back(tid);
       }
-      observe(tid, thread);
-      if (thread.is_running && progress.cpu_ns >= thread.rests_until_cpu_ns) {
-        thread.is_requested = helper_.request(tid);
+      if (progress != earlier || thread.is_running) {
+        try_to_stop(tid, thread);
       }
     }
+    next_try_ns_ = now + 2 * period_ns_;
   }
 
+  // With many threads the rounds are rare, so the busy ones are sampled between them too.
   void work_until(std::int64_t time) override {
-    helper_.collect_until(time, [&](const ThreadStop& stop) { use(stop); });
+    do {
+      helper_.collect_until(std::min(time, next_try_ns_), [&](const ThreadStop& stop) { use(stop); });
+      if (next_try_ns_ < time) {
+        for (const pid_t tid : busy_) {
+          try_to_stop(tid, threads_[tid]);
+        }
+        next_try_ns_ = monotonic_now() + jittered(period_ns_);
+      }
+    } while (monotonic_now() < time);
   }
 
   Batch take() override {
@@ -80,6 +94,16 @@ class StopSampler : public Sampler {
     double doubtful_share = 0;  // Of its recent stops.
     std::set<long> waits;       // The calls that it has been seen blocked in.
   };
+
+  void try_to_stop(pid_t tid, Watched& thread) {
+    if (thread.is_requested || thread.is_left_alone) {
+      return;
+    }
+    observe(tid, thread);
+    if (thread.is_running && thread.progress.cpu_ns >= thread.rests_until_cpu_ns) {
+      thread.is_requested = helper_.request(tid);
+    }
+  }
 
   void observe(pid_t tid, Watched& thread) {
     const std::string line = read_thread_file(pid_, tid, "syscall");
@@ -137,9 +161,13 @@ class StopSampler : public Sampler {
   }
 
   pid_t pid_;
+  std::int64_t period_ns_;
   StopHelper helper_;
   RemoteUnwinder unwinder_;
   std::map<pid_t, Watched> threads_;
+  std::vector<pid_t> busy_;
+  std::int64_t looked_at_ = monotonic_now();
+  std::int64_t next_try_ns_ = INT64_MAX;
   Batch batch_;
   std::int64_t newly_left_alone_ = 0;
   std::int64_t newly_cut_short_ = 0;
@@ -147,8 +175,13 @@ class StopSampler : public Sampler {
 
 }  // namespace
 
-std::unique_ptr<Sampler> make_stop_sampler(Catalog& catalog, pid_t pid) {
-  return std::make_unique<StopSampler>(catalog, pid);
+std::int64_t jittered(std::int64_t ns) {
+  thread_local std::minstd_rand random(std::random_device{}());
+  return std::uniform_int_distribution(ns / 2, ns * 3 / 2)(random);
+}
+
+std::unique_ptr<Sampler> make_stop_sampler(Catalog& catalog, pid_t pid, std::int64_t period_ns) {
+  return std::make_unique<StopSampler>(catalog, pid, period_ns);
 }
 
 }  // namespace pprofkit::record

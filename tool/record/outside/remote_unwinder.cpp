@@ -241,7 +241,7 @@ class RemoteUnwinder::Session : public RemoteMemory {
     for (const std::uint64_t address : addresses_) {
       if (const File file = code.file_at(address); !file) {
         frames.push_back(make_frame(0, address));
-      } else if (!file->is_profiler) {
+      } else if (!file->is_profiler || copy_ != nullptr) {  // Its wrappers are no part of a wait.
         frames.push_back(make_frame(file->number, address - file->load_bias));
       }
     }
