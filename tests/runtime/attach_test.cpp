@@ -130,9 +130,9 @@ TEST_P(Attach, ChargesOldAndNewThreadsAsTheirOwnClocksDo) {
     EXPECT_EQ(run.sum("cpu", {.under = "before_attaching"}), 0);
     EXPECT_GT(run.sum("cpu", {.labels = {{"thread", "newcomer"}}}), 100 * ms);
     EXPECT_NEAR(run.sum("wall", {.under = "nap", .labels = {{"wait", "sleep"}}}), facts["nap"],
-                facts["nap"] / 3);
+                facts["nap"] * 0.33);
     EXPECT_NEAR(run.sum("wall", {.labels = {{"thread", program}}}), run.run().duration_ns,
-                run.run().duration_ns / 10);
+                run.run().duration_ns * 0.1);
     EXPECT_EQ(run.run().command, (Words{subject(program), "phases"}));
     EXPECT_EQ(run.run().totals.threads, 3);
     EXPECT_EQ(run.has_fact("sampled_by_stops"), run.run().engine == "ptrace");
@@ -258,7 +258,7 @@ TEST_P(Attach, CountsThreadsThatAreTooBriefToSample) {
   Attached run(target.id, GetParam());
   const Facts facts = target.work();
   run.stop();
-  EXPECT_NEAR(run.sum("cpu"), facts["cpu"], facts["cpu"] / 5);
+  EXPECT_NEAR(run.sum("cpu"), facts["cpu"], facts["cpu"] * 0.2);
   EXPECT_TRUE(run.has_fact("attached_cpu_unseen") ||
               run.sum("cpu", {.in = "[not sampled]"}) < facts["cpu"] / 5);
 }
@@ -410,7 +410,7 @@ TEST(Attaching, IsRefusedForAnotherUser) {
 
 // A test cannot change these settings of the machine.
 TEST(Attaching, ExplainsYamaAndContainers) {
-  const auto explain = [](record::OwnRights own, record::TargetRights target, bool wants_wall) {
+  const auto explain = [](record::OwnRights own, const record::TargetRights& target, bool wants_wall) {
     return record::explain_refusal(own, target, wants_wall).value_or("allowed");
   };
   const record::TargetRights guarded{.may_trace = false};

@@ -1,5 +1,7 @@
 #include <memory>
 
+#include <fmt/core.h>
+
 #include "base/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_options.hpp"

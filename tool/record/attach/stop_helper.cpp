@@ -11,6 +11,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -227,7 +228,13 @@ void StopHelper::collect_until(std::int64_t time, const std::function<void(const
       unused_.push_back(index);
     }
     if ((answers.revents & POLLHUP) != 0) {
-      socket_ = {};  // The helper has been killed.
+      socket_ = {};  // The helper has been killed, and will answer no more.
+      for (std::size_t index = 0; index < max_stops_at_once; ++index) {
+        if (std::ranges::count(unused_, index) == 0) {
+          stops_[index].was_made = false;
+          visit(stops_[index]);
+        }
+      }
     }
   } while (monotonic_now() < time);
 }
