@@ -151,6 +151,9 @@ TEST_P(Attach, GivesAFolderLikeAnyOtherAndLeavesTheProcessRunning) {
   EXPECT_GE(run.run().duration_ns, 1000 * ms);
   EXPECT_FALSE(run.run().exit_code);
   EXPECT_FALSE(run::list_interval_files(run / "").empty());
+  EXPECT_THAT(output_of({pprofkit_program(), "check", "--by", "total", "--base", run / "cpu.pprof",
+                         run / "cpu.pprof"}),
+              HasSubstr("PASS"));
   EXPECT_THAT(go_pprof({"-top", run / "cpu.pprof"}), HasSubstr("in_first_thread"));
   EXPECT_THAT(output_of({pprofkit_program(), "report", "--list", "busy", run / "cpu.pprof"}),
               HasSubstr("attached.c"));

@@ -190,11 +190,10 @@ void check_attaching(const RecordArguments& arguments) {
   }
   for (const auto& [is_wished, words] : wishes) {
     if (is_wished) {
-      throw Error(
-          words +
-          " needs pprofkit's runtime in the program, and --pid loads nothing into it: it has the modes "
-          "cpu and wall. Start the program with: pprofkit record " +
-          words + " -- COMMAND");
+      throw Error(fmt::format(
+          "{0} works only on a program that has pprofkit's runtime in it. --pid loads nothing, "
+          "and has the modes cpu and wall. Start the program with: pprofkit record {0} -- COMMAND",
+          words));
     }
   }
 }
