@@ -72,6 +72,15 @@ for (const colorScheme of ["light", "dark"]) {
     onPage(
       serverPage,
       async (page) => {
+        // Playwright cannot set Firefox's preference.
+        if (
+          !(await page.evaluate(
+            (scheme) => matchMedia(`(prefers-color-scheme: ${scheme})`).matches,
+            colorScheme,
+          ))
+        ) {
+          await page.keyboard.press("t");
+        }
         const check = async (title) => assert.equal(await page.locator(".empty").count(), 0, title);
         assert.deepEqual(await openEveryView(page, check), [
           "Overview",
