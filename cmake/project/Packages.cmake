@@ -24,7 +24,7 @@ if(TARGET pprofkit-parse)
   # Clang's own headers, such as stddef.h, do not come with its library.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-${PPROFKIT_LLVM_VERSION_MAJOR}-dev")
 endif()
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.24), graphviz, libc6-dbg, xdg-utils")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.24), graphviz, libc6-dbg, libdebuginfod1t64 | libdebuginfod1, xdg-utils")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libgoogle-perftools4t64 | libgoogle-perftools4")
 
 include(CPack)

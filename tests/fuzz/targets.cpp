@@ -16,6 +16,7 @@
 #include "report/chrome_format.hpp"
 #include "report/formats.hpp"
 #include "symbolize/names.hpp"
+#include "symbolize/perf_maps.hpp"
 
 namespace pprofkit::fuzz {
 namespace {
@@ -126,6 +127,7 @@ void arguments(std::string_view bytes) {
   base::parse_duration(text);
   base::parse_bytes(text);
   symbolize::readable_name(text);
+  symbolize::PerfMap().add(text);
   allowing_errors([&] { load::parse_time(text, 1'700'000'000'000'000'000); });
   allowing_errors([&] {
     Profile profile{.sample_types = {{"samples", "count"}}};

@@ -139,7 +139,8 @@ class OddNames : public ReportTest {
 
 TEST_F(OddNames, EveryTextFormatIsValidUtf8WithNoControlCharacters) {
   for (const report::Format& format : report::all_formats()) {
-    if (format.is_binary || format.name == "svg") {
+    // --disasm needs a binary, and has such a test of its own.
+    if (format.is_binary || format.name == "svg" || format.name == "disasm") {
       continue;
     }
     const std::string text =

@@ -55,6 +55,54 @@ TEST(Names, OtherLanguagesAreLeftAlone) {
   }
 }
 
+TEST(Names, RustReadsAlikeInBothManglings) {
+  EXPECT_EQ(readable_name("_ZN4bank6ledger4post17h0123456789abcdefE"), "bank::ledger::post");
+  EXPECT_EQ(readable_name("_RNvNtCs9_4bank6ledger4post"), "bank::ledger::post");
+  EXPECT_EQ(readable_name("_ZN4bank4post17h0123456789abcdefE.llvm.42"), "bank::post");
+  EXPECT_EQ(readable_name("_RNvCs9_4bank4post.llvm.42"), "bank::post");
+  EXPECT_EQ(readable_name("_ZN4bank4Book4open17h0123456789abcdefE"), "bank::Book::open");
+  EXPECT_EQ(readable_name("_RNvMCs9_4bankNtB2_4Book4open"), "bank::Book::open");
+  EXPECT_EQ(readable_name("_ZN41_$LT$bank..Book$u20$as$u20$bank..Open$GT$4open17h0123456789abcdefE"),
+            "<bank::Book as bank::Open>::open");
+  EXPECT_EQ(readable_name("_RNvXCs9_4bankNtB2_4BookNtB2_4Open4open"), "<bank::Book as bank::Open>::open");
+  EXPECT_EQ(readable_name("_ZN4bank4post28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE"),
+            "bank::post::{{closure}}");
+  EXPECT_EQ(readable_name("_ZN4bank8caf$ue9$17h0123456789abcdefE"), "bank::caf\u00e9");
+}
+
+TEST(Names, RustKeepsMoreInTheLongerStyles) {
+  EXPECT_EQ(readable_name("_RINvCs9_4bank3sumlE"), "bank::sum");
+  EXPECT_EQ(readable_name("_RINvCs9_4bank3sumlE", NameStyle::templates), "bank::sum::<i32>");
+  EXPECT_EQ(readable_name("_ZN4bank4post17h0123456789abcdefE", NameStyle::full),
+            "bank::post::h0123456789abcdef");
+}
+
+TEST(Names, WhatOnlyLooksLikeRustIsNotTakenForIt) {
+  EXPECT_EQ(readable_name("_ZN4bank17h0123456789abcdefEv"), "bank::h0123456789abcdef");
+  for (const char* name : {"_Reset", "_R", "_ZN4bank17h0123", "core::fmt::num::<impl Debug for u8>::fmt",
+                           "<&T as core::fmt::Debug>::fmt"}) {
+    EXPECT_EQ(readable_name(name), name);
+  }
+}
+
+TEST(Names, WhatIsLocalToACoroutineIsNamedAfterIt) {
+  EXPECT_EQ(readable_name("_ZZ1fPZ1fvE11_Z1fv.FrameENKUlvE_clEv.cold"), "f::{lambda#1}::operator()");
+  EXPECT_EQ(readable_name("_ZN4shop3genEPZNS_3genIiEE4TaskT_E29_ZN4shop3genIiEE4TaskT_.Frame.actor",
+                          NameStyle::templates),
+            "shop::gen<int>");
+}
+
+TEST(Names, AResultTypeThatLlvmCannotReadDoesNotHideTheName) {
+  const std::string name =
+      "_ZNK25asio_execution_execute_fn4implclIN4asio15any_io_executorENS2_6detail7binder0INS4_17awaitable_"
+      "handlerIS3_JEEEEEEENSt9enable_ifIXeqsrNS_11call_traitsIS0_T_FvT0_EvvvvvEE8overloadLNS_13overload_"
+      "typeE0EENSE_11result_typeEE4typeEOSB_OSC_";
+  EXPECT_EQ(readable_name(name), "asio_execution_execute_fn::impl::operator()");
+  EXPECT_EQ(readable_name(name + std::string(100'000, 'i')), "asio_execution_execute_fn::impl::operator()");
+  EXPECT_NE(readable_name(name, NameStyle::full).find("impl::operator()<asio::any_io_executor"),
+            std::string::npos);
+}
+
 TEST(Names, StylesKeepMore) {
   const char* name = "_ZNK2db5TableIiE3getERK3Key";
   EXPECT_EQ(readable_name(name, NameStyle::templates), "db::Table<int>::get");

@@ -1,88 +1,14 @@
 #include "symbolize/symbolizer.hpp"
 
 #include <fstream>
+#include <set>
 
-#include <gmock/gmock.h>
-#include <pprofkit/profile/builder.hpp>
+#include <fmt/core.h>
 
-#include "base/format.hpp"
-#include "support/testing.hpp"
+#include "symbolize/fixture.hpp"
 
 namespace pprofkit::symbolize {
 namespace {
-
-namespace fs = std::filesystem;
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-class Symbolize : public testing::Test {
- protected:
-  void run(const std::string& command) const { test::output_of(base::split(command, ' '), folder_.path()); }
-
-  void build(const std::string& compiler_and_flags) const {
-    fs::copy_file(test::source_dir() / "tests/symbolize/programs/caller.cpp", source_,
-                  fs::copy_options::skip_existing);
-    run(compiler_and_flags + " -O2 caller.cpp -o caller");
-  }
-
-  // Runs the program and keeps the addresses it prints, as a recorder would.
-  void record() {
-    profile::Builder builder(profile_);
-    const std::vector<std::string> lines = base::split(test::output_of({program_}), '\n');
-    for (const std::string& line : lines) {
-      const std::vector<std::string> words = base::split(line, ' ');
-      if (line.ends_with(program_.string()) && words[1] == "r-xp") {
-        const std::vector<std::string> range = base::split(words[0], '-');
-        builder.add_mapping(hex(range[0]), hex(range[1]), hex(words[2]), program_.string(),
-                            ElfFile(program_).build_id());
-      } else if (line.starts_with("at ")) {
-        places_[words[1]] = {builder.add_address(0, hex(words[3])), std::stoi(words[2])};
-      }
-    }
-    ASSERT_EQ(profile_.mappings.size(), 1U);
-  }
-
-  std::vector<std::string> names_at(const std::string& place) const {
-    std::vector<std::string> names;
-    for (const profile::Line& line : profile_.locations[places_.at(place).first].lines) {
-      names.push_back(profile_.function_name(line.function));
-    }
-    return names;
-  }
-
-  void expect_full_detail() const {
-    EXPECT_THAT(names_at("inlined"), ElementsAre("shop::Cart::add", "shop::checkout"));
-    EXPECT_THAT(names_at("local"), ElementsAre("shop::(anonymous namespace)::audit",
-                                               "shop::refund::{lambda#1}::operator()", "shop::refund"));
-    EXPECT_THAT(names_at("hidden"), ElementsAre("hidden"));
-    const profile::Line lambda = profile_.locations[places_.at("local").first].lines.at(1);
-    EXPECT_EQ(profile_.functions[lambda.function].start_line, lambda.line);
-    for (const auto& [name, place] : places_) {
-      const profile::Line line = profile_.locations[place.first].lines.at(0);
-      const profile::Function& function = profile_.functions[line.function];
-      EXPECT_EQ(line.line, place.second) << name;
-      EXPECT_EQ(function.start_line, place.second - 1) << name;
-      EXPECT_EQ(profile_.strings[function.file], source_) << name;
-    }
-  }
-
-  void move_debug_info_to(const std::string& file) const {
-    make_folder((folder_ / file).parent_path());
-    run("objcopy --only-keep-debug caller " + file);
-    run("strip caller");
-  }
-
-  static std::uint64_t hex(const std::string& text) { return std::stoull(text, nullptr, 16); }
-
-  test::TempFolder folder_;
-  fs::path source_ = folder_ / "caller.cpp";
-  fs::path program_ = folder_ / "caller";
-  profile::Profile profile_;
-  std::map<std::string, std::pair<profile::LocationId, int>> places_;
-  Symbolizer symbolizer_{{.binaries = {folder_ / "binaries"}, .debug_files = {folder_ / "debug"}}};
-};
 
 class SymbolizeBuild : public Symbolize, public testing::WithParamInterface<const char*> {};
 
@@ -122,7 +48,64 @@ TEST_F(Symbolize, StrippedCodeIsNotNamedAfterTheNearestExport) {
   record();
   EXPECT_THAT(symbolizer_.symbolize(profile_), ElementsAre(HasSubstr("caller is stripped")));
   EXPECT_THAT(names_at("exported"), ElementsAre("exported"));
-  EXPECT_THAT(names_at("hidden"), IsEmpty());
+  EXPECT_THAT(names_at("hidden"), ElementsAre(testing::StartsWith("caller+0x")));
+}
+
+TEST_F(Symbolize, AStrippedFunctionIsNamedByItsStartUntilItsDebugFileComes) {
+  build("g++ -g -Wl,--build-id=0xabcdef01");
+  move_debug_info_to("later/.build-id/ab/cdef01.debug");
+  record();
+  symbolizer_.symbolize(profile_);
+  for (const auto& [place, symbol] :
+       {std::pair("hidden", "_ZL6hiddenv"), std::pair("exported", "exported")}) {
+    ASSERT_THAT(names_at(place), ElementsAre(testing::MatchesRegex(R"(caller\+0x[0-9a-f]+)")));
+    const std::string address = base::split(names_at(place)[0], '+')[1];
+    EXPECT_THAT(output_of("nm later/.build-id/ab/cdef01.debug"),
+                testing::ContainsRegex(fmt::format("{:016x} [tT] {}\n", hex(address), symbol)));
+    EXPECT_THAT(output_of("addr2line -f -e later/.build-id/ab/cdef01.debug " + address), HasSubstr(place));
+  }
+  EXPECT_THAT(Symbolizer({.debug_files = {folder_ / "later"}}).symbolize(profile_), IsEmpty());
+  expect_full_detail();
+}
+
+TEST_F(Symbolize, InlinedFunctionsKeepTheirScopesWithOnlyLineTables) {
+  for (const char* compiler : {"g++ -g1", "clang++-19 -g1"}) {
+    build(compiler);
+    record();
+    Symbolizer().symbolize(profile_);
+    EXPECT_THAT(names_at("inlined"), ElementsAre("shop::Cart::add", "shop::checkout")) << compiler;
+    EXPECT_THAT(names_at("local"), ElementsAre("shop::(anonymous namespace)::audit",
+                                               "shop::refund::{lambda#1}::operator()", "shop::refund"))
+        << compiler;
+  }
+}
+
+TEST_F(Symbolize, ASourceThatChangedAfterTheBuildGivesNoScopes) {
+  build("clang++-19 -g1");
+  fs::last_write_time(source_, fs::last_write_time(program_) + std::chrono::seconds(1));
+  record();
+  symbolizer_.symbolize(profile_);
+  EXPECT_THAT(names_at("inlined"), ElementsAre("add", "shop::checkout"));
+}
+
+TEST_F(Symbolize, EveryPartOfACoroutineReadsAsTheCoroutine) {
+  fs::copy_file(test::source_dir() / "tests/symbolize/programs/coroutines.cpp", folder_ / "coroutines.cpp");
+  for (const std::string compiler : {"g++ -g", "g++", "clang++-19 -g", "clang++-19"}) {
+    run(compiler + " -std=c++20 -O1 -w -fPIC -shared coroutines.cpp -o coroutines.so");
+    Binary binary(folder_ / "coroutines.so", {});
+    std::set<std::string> names;
+    for (const std::string& line : base::split(output_of("nm --defined-only coroutines.so"), '\n')) {
+      if (line.ends_with(".actor") || line.ends_with(".resume") || line.ends_with(".destroy")) {
+        const std::span<const Frame> frames = binary.frames(hex(line));
+        names.emplace(frames.empty() ? line : frames.back().name);
+      }
+    }
+    std::set<std::string> wanted{"shop::serve", "shop::Box::get", "shop::serve::{lambda#1}::operator()"};
+    if (compiler.starts_with("clang")) {
+      wanted.insert("with_c_linkage");
+    }
+    EXPECT_EQ(names, wanted) << compiler;
+  }
 }
 
 TEST_F(Symbolize, FollowsADebugLinkCheckedByChecksum) {
@@ -151,7 +134,7 @@ TEST_F(Symbolize, RefusesADebugFileOfAnotherBuild) {
   build("g++ -s -Wl,--build-id=0xabcdef01");
   record();
   EXPECT_THAT(symbolizer_.symbolize(profile_), ElementsAre(HasSubstr("is stripped")));
-  EXPECT_THAT(names_at("hidden"), IsEmpty());
+  EXPECT_THAT(names_at("hidden"), ElementsAre(testing::StartsWith("caller+0x")));
 }
 
 TEST_F(Symbolize, ARebuiltBinaryGivesAWarningAndNoNames) {

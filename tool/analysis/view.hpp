@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,10 @@
 #include "analysis/estimate.hpp"
 #include "analysis/options.hpp"
 #include "analysis/quantity.hpp"
+
+namespace pprofkit::load {
+class CodeFiles;
+}  // namespace pprofkit::load
 
 namespace pprofkit::analysis {
 
@@ -25,6 +30,7 @@ struct View {
   Estimate whole;  // Every sample, before the filters.
   // As it is for time, unless one profile has been taken from another.
   bool is_total_exact = false;
+  std::shared_ptr<load::CodeFiles> code_files;  // Only for the report that shows instructions.
 
   Sampling sampling() const { return {profile, column, options.foretells}; }
   // One standard error.

@@ -119,14 +119,14 @@ void Judge::warn(const std::string& warning) {
   }
 }
 
-Measurement Judge::read(const std::string& source, bool is_before) {
+Measurement Judge::read(const std::string& source, bool is_old) {
   run::Run run = load::read_run_of(source, loading_.mode, loading_.range).value_or(run::Run{});
   const std::string failure = failure_of(source, run);
   warn(failure);
   const bool needs_samples =
       loading_.mode != run::Mode::trace || !has_meters_ || by_.functions || !by_.labels.empty();
   Measurement measurement = needs_samples
-                                ? measure_profile(source, is_before)
+                                ? measure_profile(source, is_old)
                                 : Measurement{.type = {"cpu", "nanoseconds"},
                                               .is_sampled = false,
                                               .total = {static_cast<double>(run.totals.process_cpu_ns)}};
@@ -163,13 +163,20 @@ Measurement Judge::read(const std::string& source, bool is_before) {
   return measurement;
 }
 
-Measurement Judge::measure_profile(const std::string& source, bool is_before) {
+Measurement Judge::measure_profile(const std::string& source, bool is_old) {
   load::Loaded loaded = load::load_profiles({source}, loading_);
   if (loaded.base && !request_.is_differential) {
     load::refuse_differential(source);
   }
-  if (loaded.base && is_before) {
+  if (loaded.base && is_old) {
     loaded.profile = std::move(*loaded.base);
+  }
+  if (is_old) {
+    names_.add_old(loaded.profile);
+  } else if (names_.adapt_new(loaded.profile) && by_.functions) {
+    warn(
+        "the old runs lack some names that the new ones have, so those functions are compared as the old "
+        "runs had them. Record the baseline again to compare them by name");
   }
   analysis::Options options = request_.options;
   options.foretells = true;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "check/comparison.hpp"
+#include "check/matched_names.hpp"
 #include "load/load.hpp"
 
 namespace pprofkit::check {
@@ -48,8 +49,8 @@ class Judge {
   Comparison compare(std::optional<double> misses = std::nullopt) const;
 
  private:
-  Measurement read(const std::string& source, bool is_before);
-  Measurement measure_profile(const std::string& source, bool is_before);
+  Measurement read(const std::string& source, bool is_old);
+  Measurement measure_profile(const std::string& source, bool is_old);
   void add_meters(const run::Run& run, Measurement& measurement) const;
   void require_something_compared() const;
   void warn(const std::string& warning);
@@ -57,6 +58,7 @@ class Judge {
   const Request& request_;
   load::LoadOptions loading_;
   Breakdown by_;
+  MatchedNames names_{loading_.symbolization.names == symbolize::NameStyle::brief};
   // Every run has a run.json, and no filter is on: its exact figures cannot be filtered.
   bool has_meters_ = false;
   bool some_sample_passed_ = false;

@@ -69,7 +69,9 @@ Command view_command() {
        .help = "Show source files under this folder, beside those under the run's own roots. With neither, "
                "those under the current folder. Repeatable.",
        .target = &inputs.options.sources.search},
-      {.name = "no-source", .help = "Show and save no source code.", .target = &inputs.without_source},
+      {.name = "no-source",
+       .help = "Show and save no source code and no instructions.",
+       .target = &inputs.without_source},
       {.name = "output",
        .short_name = 'o',
        .value_name = "FILE",

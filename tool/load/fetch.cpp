@@ -15,6 +15,7 @@
 #include "base/shortened.hpp"
 #include "net/client.hpp"
 #include "net/credentials.hpp"
+#include "symbolize/symbolizer.hpp"
 
 namespace pprofkit::load {
 namespace {
@@ -137,7 +138,7 @@ std::string fetch(const std::string& url, const FetchOptions& options) {
 void symbolize_remotely(profile::Profile& profile, const std::string& url, const FetchOptions& options) {
   std::vector<std::string> addresses;
   for (const profile::Location& location : profile.locations) {
-    if (location.lines.empty() && location.address != 0) {
+    if (!symbolize::has_name(profile, location) && location.address != 0) {
       addresses.push_back(fmt::format("{:#x}", location.address));
     }
   }
@@ -157,7 +158,8 @@ void symbolize_remotely(profile::Profile& profile, const std::string& url, const
   }
   profile::Builder builder(profile);
   for (profile::Location& location : profile.locations) {
-    if (const auto name = names.find(location.address); location.lines.empty() && name != names.end()) {
+    if (const auto name = names.find(location.address);
+        name != names.end() && !symbolize::has_name(profile, location)) {
       location.lines = {{builder.add_function(name->second, name->second)}};
     }
   }

@@ -42,15 +42,6 @@ auto naming_errors(const std::string& source, Action action) {
   }
 }
 
-symbolize::SearchPaths search_paths(const Symbolization& symbolization) {
-  symbolize::SearchPaths paths = symbolize::SearchPaths::from_environment();
-  paths.binaries.insert(paths.binaries.begin(), symbolization.binary_folders.begin(),
-                        symbolization.binary_folders.end());
-  paths.debug_files.insert(paths.debug_files.begin(), symbolization.debug_folders.begin(),
-                           symbolization.debug_folders.end());
-  return paths;
-}
-
 bool names_nothing(const Profile& profile) {
   return profile.functions.empty() && std::ranges::all_of(profile.mappings, [](const Mapping& mapping) {
            return mapping.file == empty_string;
@@ -72,6 +63,8 @@ class Loader {
       } else {
         add_file(source, sum);
       }
+      has_only_recordings_ =
+          has_only_recordings_ && source != "-" && run::find_run_file(source, options_.mode);
     }
     if (!differential_.empty() && (differential_.size() < sources.size() || !options_.bases.empty())) {
       refuse_differential(differential_[0]);
@@ -90,6 +83,7 @@ class Loader {
   }
 
   std::vector<std::string> take_warnings() { return std::move(warnings_); }
+  bool has_only_recordings() const { return has_only_recordings_; }
 
  private:
   void warn(const std::string& warning) {
@@ -229,7 +223,9 @@ class Loader {
                            error.what());
       }
     }
-    const auto has_name = [](const Location& location) { return !location.lines.empty(); };
+    const auto has_name = [&](const Location& location) {
+      return symbolize::has_name(parsed.profile, location);
+    };
     if (wanted.local && names_nothing(parsed.profile)) {
       problems.push_back(public_name(source) +
                          " has addresses but names no binary; give the program before the profile");
@@ -244,6 +240,7 @@ class Loader {
   const LoadOptions& options_;
   run::TimeRange range_;
   bool names_sources_ = false;
+  bool has_only_recordings_ = true;
   symbolize::Symbolizer symbolizer_;
   std::vector<std::string> warnings_;
   std::vector<std::string> differential_;
@@ -291,6 +288,15 @@ bool is_read_from(const fs::path& file, const fs::path& input) {
 
 }  // namespace
 
+symbolize::SearchPaths search_paths(const Symbolization& symbolization) {
+  symbolize::SearchPaths paths = symbolize::SearchPaths::from_environment();
+  paths.binaries.insert(paths.binaries.begin(), symbolization.binary_folders.begin(),
+                        symbolization.binary_folders.end());
+  paths.debug_files.insert(paths.debug_files.begin(), symbolization.debug_folders.begin(),
+                           symbolization.debug_folders.end());
+  return paths;
+}
+
 Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions& options) {
   Loader loader(options);
   Profile profile = loader.load_all(sources, options.range);
@@ -308,10 +314,12 @@ Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions&
         naming_errors(has_own_base ? sources[0] : options.bases[0], [&] { return subtract(profile, *base); });
     base.reset();
   }
-  if (options.symbolization.names) {
-    symbolize::rename_functions(profile, *options.symbolization.names);
+  // A recording keeps its names, even those that the release which made it could not demangle.
+  if (const auto style = options.symbolization.names;
+      style && !(style == symbolize::NameStyle::brief && loader.has_only_recordings())) {
+    symbolize::rename_functions(profile, *style);
     if (base) {
-      symbolize::rename_functions(*base, *options.symbolization.names);
+      symbolize::rename_functions(*base, *style);
     }
   }
   naming_errors(sources[0], [&] { apply_drop_frames(profile); });

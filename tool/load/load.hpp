@@ -12,6 +12,10 @@
 #include "run/folder.hpp"
 #include "symbolize/names.hpp"
 
+namespace pprofkit::symbolize {
+struct SearchPaths;
+}  // namespace pprofkit::symbolize
+
 namespace pprofkit::load {
 
 // Marks the base's samples, whose values are negated, in a comparison with diff_base.
@@ -25,6 +29,8 @@ struct Symbolization {
   std::vector<std::filesystem::path> binary_folders;
   std::vector<std::filesystem::path> debug_folders;
 };
+
+symbolize::SearchPaths search_paths(const Symbolization& symbolization);
 
 struct LoadOptions {
   std::filesystem::path binary;   // The main program, if it is not at the path in the profile.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -18,6 +19,7 @@ constexpr std::size_t placeholder_module = 0xffff;
 constexpr std::int64_t bytes_to_keep_a_text = 160;
 constexpr std::size_t max_open_modules = 512;
 constexpr std::size_t max_ended_threads = 100'000;
+constexpr std::size_t max_latest_pids = 64;
 
 }  // namespace
 
@@ -170,6 +172,10 @@ std::string_view Catalog::placeholder_name(shared::Frame frame) const {
 ThreadId Catalog::add_thread(const trace::ThreadInfo& thread) {
   const std::lock_guard lock(mutex_);
   threads_[thread_count_] = thread;
+  if (std::ranges::count(latest_pids_, thread.pid) == 0) {
+    latest_pids_.push_front(thread.pid);
+    latest_pids_.resize(std::min(latest_pids_.size(), max_latest_pids));
+  }
   return thread_count_++;
 }
 
@@ -248,6 +254,25 @@ trace::Labels Catalog::labels(std::uint32_t id) {
   return labels;
 }
 
+// For a frame that no symbol names. A stack does not know its process, so generated code has a name only if
+// the processes' maps agree on it.
+std::string Catalog::stand_in_name(shared::Frame frame) {
+  if (const std::filesystem::path file = module(module_number_of(frame)).path; !file.empty()) {
+    symbolize::Binary* binary = binary_of(frame);
+    const std::string range = binary != nullptr ? binary->range_name(address_of(frame), file) : "";
+    return range.empty() ? "[" + file.filename().string() + "]" : range;
+  }
+  std::unique_lock lock(mutex_);
+  const std::deque<std::int32_t> pids = latest_pids_;
+  lock.unlock();
+  std::set<std::string> names;
+  for (const std::int32_t pid : pids) {
+    names.insert(perf_maps_.name_at(pid, address_of(frame)));
+  }
+  names.erase("");
+  return names.size() == 1 ? *names.begin() : "<unknown>";
+}
+
 std::vector<trace::Name> Catalog::stack(std::uint64_t id) {
   std::vector<trace::Name> names;
   for (const shared::Frame frame : frames(static_cast<StackId>(id))) {
@@ -261,8 +286,7 @@ std::vector<trace::Name> Catalog::stack(std::uint64_t id) {
     if (!placeholder_name(frame).empty()) {
       names.push_back({std::string(placeholder_name(frame))});
     } else if (functions.empty()) {
-      names.push_back(
-          {.text = file.empty() ? "<unknown>" : "[" + file.filename().string() + "]", .module = file});
+      names.push_back({.text = stand_in_name(frame), .module = file});
     }
   }
   return names;

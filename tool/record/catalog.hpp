@@ -13,6 +13,7 @@
 #include "record/descriptor.hpp"
 #include "record/place_table.hpp"
 #include "run/run.hpp"
+#include "symbolize/perf_maps.hpp"
 #include "symbolize/symbolizer.hpp"
 #include "trace/event.hpp"
 
@@ -87,6 +88,7 @@ class Catalog : public trace::Dictionary {
   void describe(run::Run& run) const;
 
   symbolize::Symbolizer& symbolizer() { return symbolizer_; }
+  symbolize::PerfMaps& perf_maps() { return perf_maps_; }
   std::span<const symbolize::Frame> functions_at(shared::Frame frame);
   std::string variable_at(shared::Frame address);
   // Reads the debug information that the stacks so far need, so that naming them later is quick.
@@ -107,6 +109,7 @@ class Catalog : public trace::Dictionary {
   };
 
   symbolize::Binary* binary_of(shared::Frame frame) const;
+  std::string stand_in_name(shared::Frame frame);
   // "(other)" if it is new and there is no room.
   StringId admit_text(std::string_view text, Admission& admission, std::int64_t& merged_count);
 
@@ -127,6 +130,8 @@ class Catalog : public trace::Dictionary {
   ThreadId thread_count_ = 0;
   std::deque<ThreadId> ended_threads_;
   symbolize::Symbolizer symbolizer_;
+  symbolize::PerfMaps perf_maps_;
+  std::deque<std::int32_t> latest_pids_;
 };
 
 }  // namespace pprofkit::record

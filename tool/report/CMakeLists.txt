@@ -3,10 +3,12 @@ find_package(nlohmann_json 3.11 REQUIRED)
 add_library(pprofkit_report STATIC
   callgrind_format.cpp
   chrome_format.cpp
+  disasm_format.cpp
   dot_format.cpp
   formats.cpp
   json_format.cpp
   list_format.cpp
+  listing.cpp
   memory_summary.cpp
   request.cpp
   run_json.cpp

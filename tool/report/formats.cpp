@@ -16,6 +16,8 @@ constexpr std::array formats{
     Format{"peek", "The callers and callees of matching functions", write_peek, true, false, write_peek_json},
     Format{"list", "The source of matching functions, with the cost of each line", write_list, true, false,
            write_list_json},
+    Format{"disasm", "The instructions of matching functions, with the cost of each", write_disasm, true,
+           false, write_disasm_json},
     Format{"traces", "Every sample's stack and labels", write_traces, false, false, write_traces_json},
     Format{"tags", "The cost of each label's values", write_tags, false, false, write_tags_json},
     Format{"raw", "The whole profile as text", write_raw},

@@ -28,6 +28,7 @@ void write_peek(const analysis::View& view, std::ostream& out);
 void write_traces(const analysis::View& view, std::ostream& out);
 void write_tags(const analysis::View& view, std::ostream& out);
 void write_list(const analysis::View& view, std::ostream& out);
+void write_disasm(const analysis::View& view, std::ostream& out);
 void write_raw(const analysis::View& view, std::ostream& out);
 void write_dot(const analysis::View& view, std::ostream& out);
 void write_callgrind(const analysis::View& view, std::ostream& out);
@@ -38,6 +39,7 @@ void write_peek_json(const analysis::View& view, std::ostream& out);
 void write_traces_json(const analysis::View& view, std::ostream& out);
 void write_tags_json(const analysis::View& view, std::ostream& out);
 void write_list_json(const analysis::View& view, std::ostream& out);
+void write_disasm_json(const analysis::View& view, std::ostream& out);
 void write_proto(const analysis::View& view, std::ostream& out);
 
 // The call graph as Graphviz draws it, in one of its formats: "svg", "png", "pdf" and so on. Throws Error if

@@ -1,5 +1,4 @@
 #include <pprofkit/profile/error.hpp>
-#include <pprofkit/profile/file.hpp>
 #include <pprofkit/profile/pattern.hpp>
 #include <pprofkit/profile/text.hpp>
 
@@ -11,41 +10,19 @@
 #include <tuple>
 
 #include "analysis/frames.hpp"
-#include "analysis/source.hpp"
-#include "analysis/source_versions.hpp"
 #include "base/format.hpp"
 #include "base/json_text.hpp"
 #include "base/terminal.hpp"
 #include "report/formats.hpp"
 #include "report/json_format.hpp"
+#include "report/listing.hpp"
 
 namespace pprofkit::report {
 namespace {
 
 using namespace analysis;
 
-namespace fs = std::filesystem;
-
-constexpr std::size_t source_bytes_limit = std::size_t{64} << 20;
 constexpr std::int64_t context_lines = 3;
-
-struct ListedCost {
-  std::int64_t flat = 0;
-  std::int64_t cum = 0;
-  FrameCost estimates;
-  std::size_t last_sample = 0;
-
-  void add(std::int64_t value, const Estimate& estimate, std::size_t sample_number, bool is_leaf) {
-    if (is_leaf) {
-      flat += value;
-      estimates.flat += estimate;
-    }
-    if (std::exchange(last_sample, sample_number) != sample_number) {
-      cum += value;
-      estimates.cum += estimate;
-    }
-  }
-};
 
 struct SourceLine : ListedCost {
   std::int64_t number = 0;
@@ -107,37 +84,6 @@ Routines count_routines(const View& view) {
   return routines;
 }
 
-struct SourceFile {
-  std::optional<fs::path> path;
-  std::vector<std::string> lines;
-  std::string warning;
-};
-
-SourceFile read_source_file(const std::string& file, const SourcePaths& paths,
-                            const SourceVersions& versions) {
-  SourceFile source{find_source(file, paths)};
-  if (!source.path) {
-    return source;
-  }
-  std::string text;
-  try {
-    text = read_file(*source.path, source_bytes_limit);
-  } catch (const Error&) {
-    return {};
-  }
-  source.warning = versions.warning_for(file, {*source.path, text});
-  source.lines = base::split(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), '\n');
-  if (text.ends_with('\n')) {
-    source.lines.pop_back();
-  }
-  for (std::string& line : source.lines) {
-    if (line.ends_with('\r')) {
-      line.pop_back();
-    }
-  }
-  return source;
-}
-
 std::vector<SourceLine> lines_of(Routine& routine, const SourceFile& source) {
   const auto count = static_cast<std::int64_t>(source.lines.size());
   if (const auto costly = routine.lines.upper_bound(0); costly != routine.lines.end()) {
@@ -154,12 +100,6 @@ std::vector<SourceLine> lines_of(Routine& routine, const SourceFile& source) {
     lines.push_back({cost, number, number >= 1 && number <= count ? source.lines[number - 1] : ""});
   }
   return lines;
-}
-
-std::string printable_source(std::string_view line) {
-  std::vector<std::string> parts = base::split(line, '\t');
-  std::ranges::transform(parts, parts.begin(), printable);
-  return base::join(parts, "\t");
 }
 
 // The functions that match the pattern, costliest first.
@@ -188,10 +128,6 @@ std::vector<Listing> annotate_source(const View& view) {
   return listings;
 }
 
-std::string cost_members(const View& view, const ListedCost& cost) {
-  return fmt::format(R"("flat":{},"cum":{},{})", cost.flat, cost.cum, json_members(view, cost.estimates));
-}
-
 }  // namespace
 
 void write_list(const View& view, std::ostream& out) {
@@ -202,11 +138,7 @@ void write_list(const View& view, std::ostream& out) {
   out << "Total: " << format(view.total) << '\n';
   for (const Listing& listing : listings) {
     const std::string file = listing.found ? listing.found->string() : listing.file;
-    const std::string title = "ROUTINE ======================== " + printable(listing.function) +
-                              (file.empty() ? "" : " in " + printable(file));
-    out << base::styled(out, base::Style::bold, title)
-        << fmt::format("\n{:>10} {:>10} (flat, cum) {} of Total\n", format(listing.flat), format(listing.cum),
-                       format_percentage(listing.cum, view.total));
+    out << routine_heading(view, out, listing.function + (file.empty() ? "" : " in " + file), listing);
     if (file.empty()) {
       out << " No source lines are known: build with -g\n";
       continue;

@@ -9,6 +9,7 @@
 #include "base/output.hpp"
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
+#include "load/code_files.hpp"
 #include "load/restarts.hpp"
 #include "report/chrome_format.hpp"
 #include "report/formats.hpp"
@@ -219,6 +220,9 @@ void run_report(const Request& request) {
     throw Error("--" + request.format + " is not text; redirect it, or name a file with -o");
   }
   analysis::View view = load_view(request);
+  if (format.write == write_disasm) {
+    view.code_files = std::make_shared<load::CodeFiles>(request.sources, request.loading);
+  }
   if (format.write == write_tags && view.profile.label_sets.size() == 1) {
     base::print_warning("the profile's samples have no labels");
   }

@@ -3,35 +3,25 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
-#include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/ELF.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/CRC.h>
+#include <llvm/Support/DataExtractor.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "symbolize/scope_names.hpp"
+#include "symbolize/debug_info.hpp"
+#include "symbolize/or_empty.hpp"
 
 namespace pprofkit::symbolize {
 namespace {
 
-namespace dwarf = llvm::dwarf;
 namespace elf = llvm::ELF;
 using Elf = llvm::object::ELF64LEFile;
 using Section = Elf::Elf_Shdr;
-
-// A damaged table reads as an empty one.
-template <typename T>
-T or_empty(llvm::Expected<T> value) {
-  if (!value) {
-    llvm::consumeError(value.takeError());
-    return {};
-  }
-  return *value;
-}
 
 std::string find_build_id(llvm::ArrayRef<std::uint8_t> notes, std::uint64_t alignment) {
   alignment = alignment == 8 ? 8 : 4;
@@ -50,76 +40,8 @@ std::string find_build_id(llvm::ArrayRef<std::uint8_t> notes, std::uint64_t alig
   return "";
 }
 
-template <typename Context>
-llvm::DWARFCompileUnit* unit_at(Context& context, std::uint64_t address) {
-  if constexpr (requires { context.getCompileUnitForCodeAddress(address); }) {
-    return context.getCompileUnitForCodeAddress(address);
-  } else {
-    return context.getCompileUnitForAddress(address);
-  }
-}
-
-// The linker leaves the range of a discarded function at address 0, from where it can reach over real code.
-bool really_holds(llvm::DWARFDie entry, std::uint64_t address) {
-  return llvm::any_of(or_empty(entry.getAddressRanges()), [&](const llvm::DWARFAddressRange& range) {
-    return range.LowPC != 0 && range.LowPC <= address && address < range.HighPC;
-  });
-}
-
-llvm::DWARFUnit* find_unit(llvm::DWARFContext& context, std::uint64_t address) {
-  llvm::DWARFUnit* indexed = unit_at(context, address);
-  if (indexed == nullptr || really_holds(indexed->getUnitDIE(), address)) {
-    return indexed;
-  }
-  for (const auto& unit : context.compile_units()) {
-    if (really_holds(unit->getUnitDIE(), address)) {
-      return unit.get();
-    }
-  }
-  return nullptr;
-}
-
-std::vector<SourceFrame> frames_at(llvm::DWARFContext& context, ScopeNames& names, std::uint64_t address) {
-  llvm::DWARFUnit* unit = find_unit(context, address);
-  const auto* lines = unit == nullptr ? nullptr : context.getLineTableForUnit(unit);
-  if (lines == nullptr) {
-    return {};
-  }
-  const char* folder = unit->getCompilationDir();
-  const auto place = [&](std::uint64_t file, std::int64_t line, std::int64_t column) {
-    std::string path;
-    lines->getFileNameByIndex(file, folder == nullptr ? "" : folder,
-                              llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath, path);
-    return SourceFrame{
-        .file = std::filesystem::path(path).lexically_normal(), .line = line, .column = column};
-  };
-  std::vector<SourceFrame> frames(1);
-  const std::uint32_t row = lines->lookupAddress({address, llvm::object::SectionedAddress::UndefSection});
-  if (row != lines->UnknownRowIndex) {
-    frames[0] = place(lines->Rows[row].File, lines->Rows[row].Line, lines->Rows[row].Column);
-  }
-  llvm::SmallVector<llvm::DWARFDie, 8> calls;
-  unit->getInlinedChainForAddress(address, calls);
-  if (calls.empty() || !really_holds(calls.back(), address)) {
-    return frames;
-  }
-  for (const llvm::DWARFDie& call : calls) {
-    const char* mangled = call.getLinkageName();
-    frames.back().name = mangled != nullptr ? mangled : names.qualified_name(call);
-    if (ScopeNames::is_in_lambda(call)) {
-      frames.back().lambda_name = names.qualified_name(call);
-    }
-    frames.back().start_line = static_cast<std::int64_t>(ScopeNames::start_line(call));
-    if (&call != &calls.back()) {
-      std::uint32_t file = 0;
-      std::uint32_t line = 0;
-      std::uint32_t column = 0;
-      std::uint32_t discriminator = 0;
-      call.getCallerFrame(file, line, column, discriminator);
-      frames.push_back(place(file, line, column));
-    }
-  }
-  return frames;
+Error unreadable(const std::filesystem::path& path, const std::string& cause) {
+  return Error("cannot read " + path.string() + ": " + cause);
 }
 
 }  // namespace
@@ -130,8 +52,8 @@ struct ElfFile::Reader {
   std::optional<Elf> elf;
   llvm::ArrayRef<Section> sections;
   std::unique_ptr<llvm::object::ObjectFile> object;
-  std::unique_ptr<llvm::DWARFContext> dwarf;
-  ScopeNames names;
+  std::unique_ptr<ElfFile> shared;
+  std::optional<DebugInfo> debug_info;
 
   const Section* find_section(llvm::StringRef name) const {
     for (const Section& section : sections) {
@@ -141,30 +63,42 @@ struct ElfFile::Reader {
     }
     return nullptr;
   }
+
+  llvm::StringRef contents(llvm::StringRef name) const {
+    const Section* section = find_section(name);
+    return section == nullptr ? "" : llvm::toStringRef(or_empty(elf->getSectionContents(*section)));
+  }
 };
 
 ElfFile::ElfFile(const std::filesystem::path& path) : path_(path), reader_(std::make_unique<Reader>()) {
-  const auto refuse = [&](const std::string& cause) {
-    return Error("cannot read " + path.string() + ": " + cause);
-  };
   if (::stat(path.c_str(), &reader_->status) != 0) {
-    throw refuse(std::generic_category().message(errno));
+    throw unreadable(path_, std::generic_category().message(errno));
   }
   if (!S_ISREG(reader_->status.st_mode) || reader_->status.st_size == 0) {
-    throw refuse("it is not a 64-bit little-endian ELF file");
+    throw unreadable(path_, "it is not a 64-bit little-endian ELF file");
   }
   auto bytes = llvm::MemoryBuffer::getFile(path.string(), /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!bytes) {
-    throw refuse(bytes.getError().message());
+    throw unreadable(path_, bytes.getError().message());
   }
   reader_->bytes = std::move(*bytes);
+  read_headers();
+}
+
+ElfFile::ElfFile(std::filesystem::path name, std::string_view image)
+    : path_(std::move(name)), reader_(std::make_unique<Reader>()) {
+  reader_->bytes = llvm::MemoryBuffer::getMemBufferCopy(image);
+  read_headers();
+}
+
+void ElfFile::read_headers() {
   const llvm::StringRef image = reader_->bytes->getBuffer();
   if (image.take_front(6) != "\177ELF\2\1") {
-    throw refuse("it is not a 64-bit little-endian ELF file");
+    throw unreadable(path_, "it is not a 64-bit little-endian ELF file");
   }
   auto object = llvm::object::ObjectFile::createELFObjectFile(reader_->bytes->getMemBufferRef());
   if (!object) {
-    throw refuse(llvm::toString(object.takeError()));
+    throw unreadable(path_, llvm::toString(object.takeError()));
   }
   reader_->object = std::move(*object);
   const Elf& file = reader_->elf.emplace(llvm::cantFail(Elf::create(image)));
@@ -193,8 +127,9 @@ bool ElfFile::was_overwritten() const {
   struct stat now{};
   const bool same_file =
       ::stat(path_.c_str(), &now) == 0 && now.st_ino == then.st_ino && now.st_dev == then.st_dev;
-  return same_file && (now.st_size != then.st_size || now.st_mtim.tv_sec != then.st_mtim.tv_sec ||
-                       now.st_mtim.tv_nsec != then.st_mtim.tv_nsec);
+  return (same_file && (now.st_size != then.st_size || now.st_mtim.tv_sec != then.st_mtim.tv_sec ||
+                        now.st_mtim.tv_nsec != then.st_mtim.tv_nsec)) ||
+         (reader_->shared && reader_->shared->was_overwritten());
 }
 
 bool ElfFile::has_debug_info() const {
@@ -206,11 +141,7 @@ bool ElfFile::has_symbol_table() const {
 }
 
 std::optional<ElfFile::DebugLink> ElfFile::debug_link() const {
-  const Section* section = reader_->find_section(".gnu_debuglink");
-  if (section == nullptr) {
-    return std::nullopt;
-  }
-  const llvm::StringRef bytes = llvm::toStringRef(or_empty(reader_->elf->getSectionContents(*section)));
+  const llvm::StringRef bytes = reader_->contents(".gnu_debuglink");
   DebugLink link{.name = bytes.substr(0, bytes.find('\0')).str()};
   const std::size_t position = llvm::alignTo(link.name.size() + 1, 4);
   if (position + sizeof link.checksum > bytes.size()) {
@@ -257,13 +188,86 @@ std::vector<Symbol> ElfFile::function_symbols() const {
   return symbols;
 }
 
-std::vector<SourceFrame> ElfFile::source_frames(std::uint64_t address) {
-  if (!reader_->dwarf) {
-    reader_->dwarf =
-        llvm::DWARFContext::create(*reader_->object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
-                                   nullptr, "", llvm::consumeError, llvm::consumeError);
+std::vector<CodeRange> ElfFile::unwind_ranges() const {
+  const Section* section = reader_->find_section(".eh_frame");
+  if (section == nullptr) {
+    return {};
   }
-  return frames_at(*reader_->dwarf, reader_->names, address);
+  return read_unwind_ranges(reader_->contents(".eh_frame"), section->sh_addr, machine() == elf::EM_AARCH64);
+}
+
+unsigned ElfFile::machine() const {
+  return reader_->elf->getHeader().e_machine;
+}
+
+std::string_view ElfFile::code(CodeRange range) const {
+  for (const Section& section : reader_->sections) {
+    if (section.sh_type == elf::SHT_PROGBITS && (section.sh_flags & elf::SHF_EXECINSTR) != 0 &&
+        range.address - section.sh_addr < section.sh_size) {
+      return llvm::toStringRef(or_empty(reader_->elf->getSectionContents(section)))
+          .substr(range.address - section.sh_addr, range.size);
+    }
+  }
+  return {};
+}
+
+std::map<std::uint64_t, std::string_view> ElfFile::imports() const {
+  const Elf& file = *reader_->elf;
+  std::map<std::uint64_t, std::string_view> imports;
+  for (const Section& section : reader_->sections) {
+    if (section.sh_type != elf::SHT_RELA || section.sh_link >= reader_->sections.size()) {
+      continue;
+    }
+    const Section& table = reader_->sections[section.sh_link];
+    const llvm::StringRef names = or_empty(file.getStringTableForSymtab(table));
+    const Elf::Elf_Sym_Range symbols = or_empty(file.symbols(&table));
+    const Elf::Elf_Rela_Range relocations = or_empty(file.relas(section));
+    for (const Elf::Elf_Rela& relocation : relocations) {
+      if (const std::uint32_t index = relocation.getSymbol(false);
+          table.sh_type == elf::SHT_DYNSYM && index != 0 && index < symbols.size()) {
+        imports[relocation.r_offset] = or_empty(symbols[index].getName(names));
+      }
+    }
+  }
+  return imports;
+}
+
+std::string_view ElfFile::mini_debug_info() const {
+  return reader_->contents(".gnu_debugdata");
+}
+
+std::optional<ElfFile::SharedLink> ElfFile::shared_link() const {
+  if (const auto [name, id] = reader_->contents(".gnu_debugaltlink").split('\0'); !id.empty()) {
+    return SharedLink{name.str(), llvm::toHex(id, true)};
+  }
+  // DWARF 5's form of it: a version, a flag, the name, and a checksum after its length.
+  const llvm::DataExtractor bytes(reader_->contents(".debug_sup"), /*IsLittleEndian=*/true, 8);
+  std::uint64_t at = 3;
+  SharedLink link{.name = bytes.getCStrRef(&at).str()};
+  const std::uint64_t length = bytes.getULEB128(&at);
+  link.id = llvm::toHex(bytes.getBytes(&at, length), true);
+  return link.id.empty() ? std::nullopt : std::optional(link);
+}
+
+void ElfFile::set_shared_file(std::unique_ptr<ElfFile> shared) {
+  reader_->debug_info.reset();
+  reader_->shared = std::move(shared);
+}
+
+const ElfFile* ElfFile::shared_file() const {
+  return reader_->shared.get();
+}
+
+std::vector<SourceFrame> ElfFile::source_frames(std::uint64_t address) {
+  if (!reader_->debug_info) {
+    const timespec& written = reader_->status.st_mtim;
+    const std::chrono::sys_time<std::chrono::nanoseconds> built(std::chrono::seconds(written.tv_sec) +
+                                                                std::chrono::nanoseconds(written.tv_nsec));
+    reader_->debug_info.emplace(*reader_->object,
+                                reader_->shared ? reader_->shared->reader_->object.get() : nullptr,
+                                std::chrono::file_clock::from_sys(built));
+  }
+  return reader_->debug_info->frames_at(address);
 }
 
 }  // namespace pprofkit::symbolize

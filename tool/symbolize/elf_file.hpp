@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,11 @@ struct Segment {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   bool executable = false;
+};
+
+struct CodeRange {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
 };
 
 struct Symbol {
@@ -40,6 +46,8 @@ class ElfFile {
  public:
   // Throws Error.
   explicit ElfFile(const std::filesystem::path& path);
+  // One that is held inside another file.
+  ElfFile(std::filesystem::path name, std::string_view image);
   ElfFile(const ElfFile&) = delete;
   ElfFile& operator=(const ElfFile&) = delete;
   ~ElfFile();
@@ -61,10 +69,30 @@ class ElfFile {
   };
   std::optional<DebugLink> debug_link() const;
   std::uint32_t checksum() const;
+  // A small ELF file with more symbols, compressed with xz; empty if it has none.
+  std::string_view mini_debug_info() const;
+
+  // Names the file to which dwz moved what this one shares with others. In that file the name is empty.
+  struct SharedLink {
+    std::string name;
+    std::string id;
+  };
+  std::optional<SharedLink> shared_link() const;
+  void set_shared_file(std::unique_ptr<ElfFile> shared);
+  const ElfFile* shared_file() const;
 
   // From the full and the dynamic table, with "[plt]" for the linker's call stubs. Sizes may be 0.
   std::vector<Symbol> function_symbols() const;
   std::vector<Symbol> variable_symbols() const;
+  // The functions that the unwind tables tell apart, in order. Stripping keeps these.
+  std::vector<CodeRange> unwind_ranges() const;
+  // The symbol whose address the loader stores at each of these places.
+  std::map<std::uint64_t, std::string_view> imports() const;
+
+  // As in the ELF header.
+  unsigned machine() const;
+  // Empty if the file has no code there, as a debug file has none.
+  std::string_view code(CodeRange range) const;
 
   // Innermost inlined call first; empty where there is no debug information.
   std::vector<SourceFrame> source_frames(std::uint64_t address);
@@ -72,6 +100,7 @@ class ElfFile {
  private:
   struct Reader;
 
+  void read_headers();
   std::vector<Symbol> symbols_of(std::initializer_list<unsigned> types) const;
 
   std::filesystem::path path_;

@@ -13,8 +13,12 @@ enum class NameStyle : std::uint8_t {
   mangled,    // As given.
 };
 
-// Takes a mangled or a demangled name. One that is not C++ (C, Go, Java) is returned as it is. In the two
-// shorter styles a lambda reads {lambda#1} with either compiler, and a clone such as _Z1fv.cold reads as f.
+// Whether it starts as a symbol of C++ or Rust does.
+bool is_mangled(std::string_view name);
+
+// Takes a mangled or a demangled name. One that is not C++ or Rust (C, Go, Java) is returned as it is. In the
+// two shorter styles a lambda reads {lambda#1} with either compiler, and a clone such as _Z1fv.cold reads as
+// f. So do the parts into which a compiler splits a coroutine.
 std::string readable_name(std::string_view name, NameStyle style = NameStyle::brief);
 
 // The system name in another style, with its lambdas numbered as in the brief name that a profile holds.

@@ -12,52 +12,37 @@ namespace pprofkit::symbolize {
 namespace {
 
 namespace dwarf = llvm::dwarf;
-using llvm::DWARFDie;
 
-DWARFDie declaration_of(DWARFDie entry) {
-  for (const auto link :
-       {dwarf::DW_AT_abstract_origin, dwarf::DW_AT_abstract_origin, dwarf::DW_AT_specification}) {
-    if (const DWARFDie target = entry.getAttributeValueAsReferencedDie(link)) {
-      entry = target;
-    }
-  }
-  return entry;
-}
-
-std::string_view short_name(DWARFDie entry) {
-  const char* name = entry.getShortName();
-  return name == nullptr ? "" : name;
-}
-
-bool is_class(DWARFDie entry) {
-  const dwarf::Tag tag = entry.getTag();
+bool is_class(Entry entry) {
+  const dwarf::Tag tag = entry.tag();
   return tag == dwarf::DW_TAG_structure_type || tag == dwarf::DW_TAG_class_type ||
          tag == dwarf::DW_TAG_union_type;
 }
 
 // Clang writes a lambda's type as a class without a name, gcc as a structure with made-up members.
-bool is_lambda(DWARFDie entry) {
-  if (!is_class(entry) || !(short_name(entry).empty() || short_name(entry).starts_with("<lambda"))) {
+bool is_lambda(Entry entry) {
+  if (!is_class(entry) || !(entry.short_name().empty() || entry.short_name().starts_with("<lambda"))) {
     return false;
   }
-  return entry.getTag() == dwarf::DW_TAG_class_type || llvm::any_of(entry.children(), [](DWARFDie member) {
-           const std::string_view name = short_name(member);
+  return entry.tag() == dwarf::DW_TAG_class_type ||
+         llvm::any_of(entry.die().children(), [&](llvm::DWARFDie member) {
+           const std::string_view name = entry.beside(member).short_name();
            return name.starts_with("~<lambda") ||
                   (name.starts_with("operator()") && member.find(dwarf::DW_AT_artificial));
          });
 }
 
 // The functions, classes and namespaces around a declaration, innermost first.
-std::vector<DWARFDie> scopes_around(DWARFDie entry) {
+std::vector<Entry> scopes_around(Entry entry) {
   // Damaged links may lead in a circle.
   constexpr int deepest_nesting = 256;
-  std::vector<DWARFDie> scopes;
-  DWARFDie scope = declaration_of(entry).getParent();
+  std::vector<Entry> scopes;
+  Entry scope = entry.declaration().parent();
   for (int depth = 0; scope && depth < deepest_nesting; ++depth) {
-    if (is_class(scope) || scope.isSubroutineDIE() || scope.getTag() == dwarf::DW_TAG_namespace) {
+    if (is_class(scope) || scope.die().isSubroutineDIE() || scope.tag() == dwarf::DW_TAG_namespace) {
       scopes.push_back(scope);
     }
-    scope = declaration_of(scope).getParent();
+    scope = scope.declaration().parent();
   }
   return scopes;
 }
@@ -65,8 +50,8 @@ std::vector<DWARFDie> scopes_around(DWARFDie entry) {
 // The number in the mangled name of a lambda's member is at most its place in the source. It reveals earlier
 // lambdas that left no debug information. Clang's "$_N" follows the order of code generation, and tells
 // nothing.
-unsigned least_number(const char* mangled) {
-  if (mangled == nullptr || std::string_view(mangled).find("$_") != std::string_view::npos) {
+unsigned least_number(std::string_view mangled) {
+  if (mangled.find("$_") != std::string_view::npos) {
     return 1;
   }
   const std::string name = readable_name(mangled);
@@ -75,40 +60,43 @@ unsigned least_number(const char* mangled) {
 }
 
 struct Lambda {
-  DWARFDie type;
+  Entry type;
   unsigned least_number = 1;
   std::string variable;
   std::string mangled_call;
 };
 
-std::map<std::uint64_t, Lambda> lambdas_in(llvm::DWARFUnit& unit) {
+// Those of the unit that holds the entry.
+std::map<std::uint64_t, Lambda> lambdas_in(Entry any) {
+  llvm::DWARFUnit& unit = *any.die().getDwarfUnit();
   std::map<std::uint64_t, Lambda> lambdas;
   for (const llvm::DWARFDebugInfoEntry& raw : unit.dies()) {
-    if (const DWARFDie entry(&unit, &raw); is_lambda(entry)) {
-      lambdas[entry.getOffset()].type = entry;
+    if (const Entry entry = any.beside({&unit, &raw}); is_lambda(entry)) {
+      lambdas[entry.die().getOffset()].type = entry;
     }
   }
-  const auto lambda_at = [&](DWARFDie type) {
-    const auto found = type ? lambdas.find(type.getOffset()) : lambdas.end();
+  const auto lambda_at = [&](Entry type) {
+    const auto found =
+        type && type.die().getDwarfUnit() == &unit ? lambdas.find(type.die().getOffset()) : lambdas.end();
     return found == lambdas.end() ? nullptr : &found->second;
   };
   for (const llvm::DWARFDebugInfoEntry& raw : unit.dies()) {
-    const DWARFDie entry(&unit, &raw);
-    if (entry.getTag() == dwarf::DW_TAG_subprogram) {
-      Lambda* lambda = lambda_at(declaration_of(entry).getParent());
-      if (lambda != nullptr && short_name(entry).starts_with("operator()") &&
-          entry.getLinkageName() != nullptr) {
-        lambda->mangled_call = entry.getLinkageName();
-        lambda->least_number = least_number(entry.getLinkageName());
+    const Entry entry = any.beside({&unit, &raw});
+    if (entry.tag() == dwarf::DW_TAG_subprogram) {
+      Lambda* lambda = lambda_at(entry.declaration().parent());
+      if (lambda != nullptr && entry.short_name().starts_with("operator()") &&
+          !entry.linkage_name().empty()) {
+        lambda->mangled_call = entry.linkage_name();
+        lambda->least_number = least_number(entry.linkage_name());
       }
-    } else if (entry.getTag() == dwarf::DW_TAG_variable) {
-      DWARFDie type = entry.getAttributeValueAsReferencedDie(dwarf::DW_AT_type);
-      if (type && type.getTag() == dwarf::DW_TAG_const_type) {
-        type = type.getAttributeValueAsReferencedDie(dwarf::DW_AT_type);
+    } else if (entry.tag() == dwarf::DW_TAG_variable) {
+      Entry type = entry.linked(dwarf::DW_AT_type);
+      if (type && type.tag() == dwarf::DW_TAG_const_type) {
+        type = type.linked(dwarf::DW_AT_type);
       }
       Lambda* lambda = lambda_at(type);
-      if (lambda != nullptr && lambda->variable.empty() && entry.getParent() == type.getParent()) {
-        lambda->variable = short_name(entry);
+      if (lambda != nullptr && lambda->variable.empty() && entry.parent().die() == type.parent().die()) {
+        lambda->variable = entry.short_name();
       }
     }
   }
@@ -118,22 +106,22 @@ std::map<std::uint64_t, Lambda> lambdas_in(llvm::DWARFUnit& unit) {
 // Clang records no column, but numbers the lambdas of one line from left to right.
 auto place_of(const Lambda& lambda) {
   return std::tuple(
-      lambda.type.getDeclLine(), dwarf::toUnsigned(lambda.type.find(dwarf::DW_AT_decl_column), 0),
+      lambda.type.line(), dwarf::toUnsigned(lambda.type.die().find(dwarf::DW_AT_decl_column), 0),
       lambda.mangled_call.find("$_") == std::string::npos
           ? 0
           : std::strtoul(lambda.mangled_call.c_str() + lambda.mangled_call.rfind("$_") + 2, nullptr, 10),
-      lambda.type.getOffset());
+      lambda.type.die().getOffset());
 }
 
-std::map<std::uint64_t, std::string> name_lambdas(llvm::DWARFUnit& unit) {
+std::map<std::uint64_t, std::string> name_lambdas(Entry any) {
   std::map<std::uint64_t, std::string> names;
   std::map<std::uint64_t, std::vector<Lambda>> by_scope;
-  for (const auto& [offset, lambda] : lambdas_in(unit)) {
-    const std::vector<DWARFDie> scopes = scopes_around(lambda.type);
-    if (!lambda.variable.empty() && (scopes.empty() || !scopes.front().isSubroutineDIE())) {
+  for (const auto& [offset, lambda] : lambdas_in(any)) {
+    const std::vector<Entry> scopes = scopes_around(lambda.type);
+    if (!lambda.variable.empty() && (scopes.empty() || !scopes.front().die().isSubroutineDIE())) {
       names[offset] = lambda.variable + "::{lambda#1}";
     } else {
-      by_scope[scopes.empty() ? 0 : declaration_of(scopes.front()).getOffset()].push_back(lambda);
+      by_scope[scopes.empty() ? 0 : scopes.front().declaration().die().getOffset()].push_back(lambda);
     }
   }
   for (auto& [scope, siblings] : by_scope) {
@@ -141,7 +129,7 @@ std::map<std::uint64_t, std::string> name_lambdas(llvm::DWARFUnit& unit) {
     unsigned number = 0;
     for (const Lambda& lambda : siblings) {
       number = std::max(number + 1, lambda.least_number);
-      names[lambda.type.getOffset()] = "{lambda#" + std::to_string(number) + "}";
+      names[lambda.type.die().getOffset()] = "{lambda#" + std::to_string(number) + "}";
     }
   }
   return names;
@@ -149,24 +137,24 @@ std::map<std::uint64_t, std::string> name_lambdas(llvm::DWARFUnit& unit) {
 
 }  // namespace
 
-bool ScopeNames::is_in_lambda(DWARFDie function) {
+bool ScopeNames::is_in_lambda(Entry function) {
   return std::ranges::any_of(scopes_around(function), is_lambda);
 }
 
-std::uint64_t ScopeNames::start_line(DWARFDie function) {
-  const std::uint64_t line = function.getDeclLine();
-  const DWARFDie owner = declaration_of(function).getParent();
-  return line == 0 && is_lambda(owner) ? owner.getDeclLine() : line;
+std::uint64_t ScopeNames::start_line(Entry function) {
+  const std::uint64_t line = function.line();
+  const Entry owner = function.declaration().parent();
+  return line == 0 && is_lambda(owner) ? owner.line() : line;
 }
 
-std::string ScopeNames::qualified_name(DWARFDie function) {
-  std::string name(short_name(function));
+std::string ScopeNames::qualified_name(Entry function) {
+  std::string name(function.short_name());
   if (name.empty()) {
     return name;
   }
-  for (const DWARFDie scope : scopes_around(function)) {
-    if (scope.isSubroutineDIE() && scope.getLinkageName() != nullptr && !is_in_lambda(scope)) {
-      return readable_name(scope.getLinkageName(), NameStyle::templates) + "::" + name;
+  for (const Entry scope : scopes_around(function)) {
+    if (scope.die().isSubroutineDIE() && !scope.linkage_name().empty() && !is_in_lambda(scope)) {
+      return readable_name(scope.linkage_name(), NameStyle::templates) + "::" + name;
     }
     if (const std::string part = name_of(scope); !part.empty()) {
       name.insert(0, part + "::");
@@ -175,17 +163,16 @@ std::string ScopeNames::qualified_name(DWARFDie function) {
   return name;
 }
 
-std::string ScopeNames::name_of(DWARFDie scope) {
+std::string ScopeNames::name_of(Entry scope) {
   if (is_lambda(scope)) {
-    const auto [known, is_new] = lambdas_.try_emplace(scope.getDwarfUnit());
+    const auto [known, is_new] = lambdas_.try_emplace(scope.die().getDwarfUnit());
     if (is_new) {
-      known->second = name_lambdas(*scope.getDwarfUnit());
+      known->second = name_lambdas(scope);
     }
-    return known->second[scope.getOffset()];
+    return known->second[scope.die().getOffset()];
   }
-  const std::string_view name = short_name(scope);
-  return std::string(name.empty() && scope.getTag() == dwarf::DW_TAG_namespace ? "(anonymous namespace)"
-                                                                               : name);
+  const std::string_view name = scope.short_name();
+  return std::string(name.empty() && scope.tag() == dwarf::DW_TAG_namespace ? "(anonymous namespace)" : name);
 }
 
 }  // namespace pprofkit::symbolize

@@ -4,10 +4,7 @@
 #include <map>
 #include <string>
 
-namespace llvm {
-class DWARFDie;
-class DWARFUnit;
-}  // namespace llvm
+#include "symbolize/debug_entry.hpp"
 
 namespace pprofkit::symbolize {
 
@@ -18,18 +15,18 @@ namespace pprofkit::symbolize {
 // Here they are counted in source order within their function, as the instrumenter counts them.
 class ScopeNames {
  public:
-  std::string qualified_name(llvm::DWARFDie function);
+  std::string qualified_name(Entry function);
 
   // Whether it is a lambda, or local to one.
-  static bool is_in_lambda(llvm::DWARFDie function);
+  static bool is_in_lambda(Entry function);
 
   // gcc records the line of a lambda only for its class.
-  static std::uint64_t start_line(llvm::DWARFDie function);
+  static std::uint64_t start_line(Entry function);
 
  private:
   using LambdaNames = std::map<std::uint64_t, std::string>;  // By the offset of the lambda's class.
 
-  std::string name_of(llvm::DWARFDie scope);
+  std::string name_of(Entry scope);
 
   std::map<const llvm::DWARFUnit*, LambdaNames> lambdas_;
 };

@@ -18,6 +18,7 @@ add_library(pprofkit_viewer STATIC
   call_graph.cpp
   encode.cpp
   files.cpp
+  instructions.cpp
   load.cpp
   page.cpp
   samples.cpp

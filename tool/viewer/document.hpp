@@ -9,6 +9,7 @@
 
 #include "analysis/source_versions.hpp"
 #include "run/run.hpp"
+#include "viewer/instructions.hpp"
 #include "viewer/samples.hpp"
 #include "viewer/tables.hpp"
 #include "viewer/timeline.hpp"
@@ -32,12 +33,14 @@ struct Document {
   bool is_comparison = false;  // The base came in the same file.
   std::optional<Timeline> timeline;
   std::optional<run::Run> run;
+  Instructions instructions;
   std::vector<std::filesystem::path> source_roots;
   analysis::SourceVersions source_versions;
 
   // Only in a saved report, which has no server to ask.
   std::map<StringId, SourceFile> sources;
   std::string graph_error;
+  std::map<std::string, std::string> saved_instructions;
 
   // How much shrink.hpp has left; 0 if it merged none.
   std::size_t kept_stacks = 0;

@@ -304,6 +304,8 @@ std::string encode(const Document& document, std::optional<std::uint64_t> genera
   for (const auto& [file, source] : document.sources) {
     data["sources"][std::to_string(file)] = {{"text", source.text}, {"warning", source.warning}};
   }
+  // Merging stacks renumbers the rows that they refer to.
+  data["instructions"] = document.kept_stacks == 0 ? Json(document.saved_instructions) : Json::object();
   encoder.add_tables(data);
   return data.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n' + encoder.columns();
 }

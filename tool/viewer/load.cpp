@@ -12,6 +12,7 @@
 #include "analysis/view.hpp"
 #include "base/format.hpp"
 #include "base/modified.hpp"
+#include "load/code_files.hpp"
 #include "load/restarts.hpp"
 #include "load/sums.hpp"
 #include "viewer/files.hpp"
@@ -80,6 +81,9 @@ class Loader {
   explicit Loader(const Inputs& inputs) : inputs_(inputs), loading_(inputs.loading) {
     loading_.bases.clear();
     loading_.keeps_base_apart = true;
+    if (!inputs.without_source) {
+      document_.instructions = Instructions(std::make_shared<load::CodeFiles>(inputs.sources, loading_));
+    }
   }
 
   Document load() {
@@ -174,10 +178,13 @@ class Loader {
       (sum != sums.end() ? *sum : sums.emplace_back(kind, load::Sum{})).second.add(std::move(loaded.profile));
     }
     for (auto& [kind, sum] : sums) {
-      const profile::Profile profile = filtered(sum.finish());
+      profile::Profile profile = filtered(sum.finish());
       add_rows(sets.emplace_back(empty_set(kind, profile)), profile, 0, *document_.tables);
       sets.back().is_of_another_run = of_other_runs_.contains(kind);
       sets.back().origin = origin_of(sources_by_kind[kind], profile);
+      if (&sets == &document_.profiles) {
+        document_.instructions.add(kind, std::move(profile));
+      }
     }
     if (!own_base.is_empty()) {
       const profile::Profile profile = filtered(own_base.finish());

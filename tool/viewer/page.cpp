@@ -53,6 +53,7 @@ bool shrink_largest_part(Document& document) {
 
 std::string make_report(Document document, std::size_t size_limit) {
   embed_call_graphs(document);
+  document.saved_instructions = document.instructions.costliest(size_limit / 4);
   embed_sources(document, size_limit * 2 / 3);
   if (document.timeline) {
     shrink_timeline(*document.timeline, size_limit / bytes_per_timeline_item);

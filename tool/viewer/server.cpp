@@ -70,13 +70,17 @@ class Routes {
     if (request.path == "/api/data") {
       return {.content_type = "application/octet-stream", .body = reload_if_changed()->data};
     }
-    if (request.path != "/api/source" && request.path != "/api/graph") {
+    if (request.path != "/api/source" && request.path != "/api/graph" &&
+        request.path != "/api/instructions") {
       return {.status = 404, .body = "There is no such page.\n"};
     }
     const std::shared_ptr<const Loaded> loaded = current();
     if (request.parameters.get("generation") != std::to_string(loaded->generation)) {
       return {.status = 409,
               .body = "The profile has changed since this page was loaded. Reload the page.\n"};
+    }
+    if (request.path == "/api/instructions") {
+      return {.content_type = "application/json", .body = instructions(loaded->document, request)};
     }
     return request.path == "/api/source" ? source(loaded->document, request)
                                          : graph(loaded->document, request);
@@ -101,6 +105,13 @@ class Routes {
       response.headers = {{"Source-Warning", found->warning}};
     }
     return response;
+  }
+
+  static std::string instructions(const Document& document, const net::HttpRequest& request) {
+    const auto name = static_cast<StringId>(std::atoll(request.parameters.get("function").c_str()));
+    const profile::StringTable& strings = document.tables->strings();
+    return document.instructions.json_of(request.parameters.get("profile"),
+                                         name < strings.size() ? strings[name] : "");
   }
 
   // A missing Graphviz is an answer rather than a failure, which the browser would log as an error.

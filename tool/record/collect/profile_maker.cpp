@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include <pprofkit/profile/builder.hpp>
 
@@ -23,7 +24,9 @@ class ProfileMaker {
     for (const std::size_t row : rows) {
       stack.clear();
       for (const shared::Frame frame : catalog_.frames(draft_.places[row].stack)) {
-        stack.push_back(location_of(frame));
+        const bool is_in_no_file = module_number_of(frame) == 0 && frame != shared::cut_frame;
+        stack.push_back(is_in_no_file ? generated_location(frame, row)
+                                      : location_of(frame));
       }
       builder_.add_sample(stack, values_of(row), labels_of(row));
     }
@@ -77,6 +80,20 @@ class ProfileMaker {
     return entry->second;
   }
 
+  // Two processes may have different code at one address.
+  profile::LocationId generated_location(shared::Frame frame, std::size_t row) {
+    const profile::LabelSetId shown = labels_of(row);
+    const pid_t pid = std::atoi(std::string(draft_.profile.label_text(shown, "pid")).c_str());
+    const std::string name = pid > 0 ? catalog_.perf_maps().name_at(pid, frame) : "";
+    if (name.empty()) {
+      return location_of(frame);
+    }
+    if (!std::exchange(has_generated_names_, true)) {
+      draft_.profile.comments.push_back(symbolize::extra_names_comment(""));
+    }
+    return builder_.add_location({.address = frame, .lines = {{builder_.add_function(name)}}});
+  }
+
   profile::LabelSetId labels_of(std::size_t row) {
     const LabelSetId id = draft_.places[row].labels;
     const profile::Label added = draft_.added_labels.empty() ? profile::Label{} : draft_.added_labels[row];
@@ -101,13 +118,18 @@ class ProfileMaker {
   profile::Builder builder_{draft_.profile};
   std::unordered_map<shared::Frame, profile::LocationId> locations_;
   std::unordered_map<std::uint64_t, profile::LabelSetId> label_sets_;
+  bool has_generated_names_ = false;
 };
 
 }  // namespace
 
-profile::Profile make_profile(Catalog& catalog, Draft draft, std::vector<std::string>& problems) {
+profile::Profile make_profile(Catalog& catalog, Draft draft, std::vector<std::string>& problems,
+                              bool downloads) {
+  catalog.perf_maps().expire();
   ProfileMaker(catalog, draft).add_samples();
-  std::ranges::move(catalog.symbolizer().symbolize(draft.profile), std::back_inserter(problems));
+  std::ranges::move(
+      catalog.symbolizer().symbolize(draft.profile, {.downloads = downloads, .notes_extra_names = true}),
+      std::back_inserter(problems));
   if (draft.polish != nullptr) {
     draft.polish(draft.profile);
   }

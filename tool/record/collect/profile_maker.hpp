@@ -22,6 +22,8 @@ struct Draft {
 };
 
 // Reads debug information, so it takes time; any thread may do it. Adds why names are missing to `problems`.
-profile::Profile make_profile(Catalog& catalog, Draft draft, std::vector<std::string>& problems);
+// With `downloads` it may wait for debuginfod.
+profile::Profile make_profile(Catalog& catalog, Draft draft, std::vector<std::string>& problems,
+                              bool downloads);
 
 }  // namespace pprofkit::record

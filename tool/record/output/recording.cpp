@@ -281,9 +281,9 @@ Draft Recording::dated(Draft draft, std::int64_t start_ns) const {
   return draft;
 }
 
-profile::Profile Recording::symbolized(Draft draft) {
+profile::Profile Recording::symbolized(Draft draft, bool downloads) {
   std::vector<std::string> problems;
-  profile::Profile profile = make_profile(books_.catalog, std::move(draft), problems);
+  profile::Profile profile = make_profile(books_.catalog, std::move(draft), problems, downloads);
   const std::lock_guard lock(mutex_);
   name_problems_.insert(problems.begin(), problems.end());
   return profile;
@@ -339,6 +339,10 @@ Results Recording::results() {
   }
   books_.catalog.describe(results.run);
   books_.trace.describe(results.run);
+  // A download may bring what a checkpoint lacked.
+  if (end_ns_) {
+    name_problems_.clear();
+  }
   std::map<std::string_view, Draft> drafts;
   std::vector<Collector::Naming> namings;
   for (const auto& [mode, collector] : collector_of_) {
@@ -362,7 +366,7 @@ Results Recording::results() {
     naming(results.run);
   }
   for (auto& [name, draft] : drafts) {
-    profile::Profile profile = symbolized(std::move(draft));
+    profile::Profile profile = symbolized(std::move(draft), has_ended);
     if (has_ended) {
       analysis::add_source_checksums(profile, {options_.source_roots.begin(), options_.source_roots.end()});
     }

@@ -67,7 +67,7 @@ class Recording : public LiveRecording {
   void watch_waiting_threads(const std::stop_token& stop);
   // With the span from `start_ns` until now.
   Draft dated(Draft draft, std::int64_t start_ns) const;
-  profile::Profile symbolized(Draft draft);
+  profile::Profile symbolized(Draft draft, bool downloads = true);
   void poll_locked();
   void catch_up();
 

@@ -141,6 +141,7 @@
  * @property {Run | null} run
  * @property {Record<number, SourceFile>} sources By file; only in a saved report.
  * @property {string} graphError
+ * @property {Record<string, string>} instructions JSON, by a profile's name and a function's; only in a saved report.
  */
 
 export {};

@@ -8,6 +8,7 @@ import { moveByArrows } from "#page/widgets/arrow_keys.js";
 import { caveats, emptyState } from "#page/widgets/controls.js";
 import { showEstimate, wordsFor } from "#page/widgets/estimates.js";
 import { chosenFunction, functionBar } from "#page/widgets/functions.js";
+import { instructionsPane } from "#page/widgets/instructions.js";
 import { functionName } from "#page/widgets/names.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Cost } from "#page/data/costs.js" */
@@ -191,7 +192,13 @@ export function sourceView(context) {
       : emptyState("No sample here holds this function", "Choose one in the list."),
   );
   return [
-    html("div", { class: "source" }, functionList(context, chosen), pane),
+    html(
+      "div",
+      { class: "source" },
+      functionList(context, chosen),
+      pane,
+      instructionsPane(context, chosen, (file) => sourceOf(model.data, file)),
+    ),
     functionBar(context, model.strings[chosen]),
   ];
 }
