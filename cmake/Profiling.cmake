@@ -22,6 +22,9 @@ the first:
 ``pprof-compare-<mode>``
   Runs the working tree and the git revision ``PROFILING_AGAINST`` in turn, and tells which is faster.
 
+``pprof-leaks`` lists what the program can no longer reach when it exits, and fills ``<build>/pprof/<name>/leaks/``. It
+also has ``prep-pprof-leaks`` and ``pprof-viz-leaks``.
+
 .. command:: profiling_add
 
   Describes a workload. It is not needed in a project with one executable::
@@ -31,6 +34,7 @@ the first:
                   [INPUT_FILE <file>] [TEST <test>] [DEPENDS <target>...]
                   [FUNCTIONS <pattern>...] [EXCLUDE <pattern>...] [TASKS <pattern>...] [DURING <pattern>...]
                   [LABEL <pattern> <key> <expression>]...
+                  [ALLOCATOR <pattern> <size>]... [DEALLOCATOR <pattern> <pointer>]... [SUPPRESSIONS <file>]
                   [LOAD <command>...] [READY_PORT <port>] [READY_TIMEOUT <seconds>] [DURATION <seconds>]
                   [RECORD_ARGS <arg>...] [BASELINE <dir>] [ENGINE pprofkit|gperftools] [REPEAT <count>])
 
@@ -43,6 +47,10 @@ the first:
 
     profiling_add_test(NAME <test> [WORKLOAD <name>] [MODE cpu|mem|wall|lock] [MAX_INCREASE <limit>]
                        [[BASELINE <path>...] [RUNS <count>] | AGAINST <revision>] [CHECK_ARGS <arg>...])
+
+  Or one that fails when the workload leaks::
+
+    profiling_add_test(NAME <test> [WORKLOAD <name>] MODE leaks)
 
 The libraries are ``Profiling::api`` (live only in the twin), ``Profiling::runtime`` (always live) and
 ``Profiling::profile`` (reads, splits and uploads profiles).

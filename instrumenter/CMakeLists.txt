@@ -11,6 +11,7 @@ endfunction()
 pprofkit_embed(probe_header runtime/include/pprofkit/probe.h)
 pprofkit_embed(probe_support templates/probe_support.h)
 pprofkit_embed(coroutine_support templates/coroutine_support.hpp)
+pprofkit_embed(pool_support templates/pool_support.h)
 pprofkit_embed(main_wrapper templates/main_wrapper.c.in)
 configure_file(embedded.cpp.in embedded.cpp @ONLY)
 
@@ -20,7 +21,9 @@ add_library(pprofkit_instrumenter STATIC
   compiler/module_lines.cpp
   compiler/preprocess.cpp
   compiler/standard.cpp
+  launch/built_in_allocator.cpp
   launch/compile.cpp
+  launch/elf_functions.cpp
   launch/launch.cpp
   launch/skim.cpp
   parse/conditions.cpp
@@ -63,7 +66,8 @@ add_executable(pprofkit-parse
   parse/declared_names.cpp
   parse/describe.cpp
   parse/find_functions.cpp
-  parse/main.cpp)
+  parse/main.cpp
+  parse/returns.cpp)
 # These need no clang, whose headers take long to compile.
 set_source_files_properties(
   outline/coroutines.cpp outline/heads.cpp outline/merge.cpp outline/outline.cpp outline/tokens.cpp

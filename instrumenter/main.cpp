@@ -8,6 +8,7 @@
 #include "base/environment.hpp"
 #include "base/format.hpp"
 #include "base/terminal.hpp"
+#include "launch/built_in_allocator.hpp"
 #include "launch/launch.hpp"
 #include "select/paths.hpp"
 #include "select/pattern.hpp"
@@ -25,6 +26,7 @@ struct Options {
   std::vector<std::string> roots;
   std::map<Kind, std::vector<std::string>> patterns;
   std::vector<std::string> labels;
+  std::map<Kind, std::vector<std::string>> pool_functions;  // A pattern and an expression each.
   std::string state_folder;
   std::string workload;
   std::string output;
@@ -40,11 +42,12 @@ void declare(CLI::App& app, Options& options) {
       "  diff     Print its edits\n"
       "  refresh  Before a build: remove the objects whose probes would now differ\n"
       "  forecast Before a build: warn of patterns that will give no probe\n"
-      "  gather   After a build: check the patterns and write the report\n\n"
+      "  gather   After a build: check the patterns and write the report\n"
+      "  link     Run the link command after --, and wrap an allocator that is built into the program\n\n"
       "A PATTERN is a qualified name or file:PATH, with the wildcards * and ?.");
   app.set_version_flag("--version", "pprofkit-instrument " + std::string(base::version()));
   app.add_option("command", options.command)
-      ->check(CLI::IsMember({"list", "diff", "refresh", "forecast", "gather"}));
+      ->check(CLI::IsMember({"list", "diff", "refresh", "forecast", "gather", "link"}));
   const auto repeatable = [&](const char* flag, std::vector<std::string>& values, const char* type,
                               const char* help) {
     return app.add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
@@ -55,6 +58,12 @@ void declare(CLI::App& app, Options& options) {
       ->type_size(words_in_label);
   repeatable("--tasks", options.patterns[Kind::task], "PATTERN", "Meter each call as a task");
   repeatable("--during", options.patterns[Kind::during], "PATTERN", "Record only while such a call is open");
+  repeatable("--allocator", options.pool_functions[Kind::allocator], "PATTERN SIZE",
+             "Count what it returns as a block of a pool")
+      ->type_size(2);
+  repeatable("--deallocator", options.pool_functions[Kind::deallocator], "PATTERN POINTER",
+             "Count that block as freed")
+      ->type_size(2);
   repeatable("--root", options.roots, "DIR", "A folder of project files; by default the current one");
   app.add_option("--selection", options.selection_file, "Read the selection from JSON")->type_name("FILE");
   app.add_option("--state", options.state_folder, "Where the plan of each compilation is kept")
@@ -86,6 +95,14 @@ Selection selection_of(const Options& options) {
   }
   for (std::size_t at = 0; at < options.labels.size(); at += words_in_label) {
     add({"", Kind::label, options.labels[at], options.labels[at + 1], options.labels[at + 2]});
+  }
+  for (const auto& [kind, words] : options.pool_functions) {
+    if (words.size() % 2 != 0) {
+      throw Error("--" + std::string(kind_name(kind)) + " takes a pattern and an expression");
+    }
+    for (std::size_t at = 0; at < words.size(); at += 2) {
+      add({"", kind, words[at], "", words[at + 1]});
+    }
   }
   return selection;
 }
@@ -153,6 +170,12 @@ int gather(const Options& options, const Selection& selection) {
 }
 
 int run(const Options& options, const std::vector<std::string>& compiler) {
+  if (options.command == "link") {
+    if (compiler.empty()) {
+      throw Error("link needs '-- COMPILER ARGS...'; see pprofkit-instrument --help");
+    }
+    return link_with_allocator_seen({compiler, canonical_path(".")});
+  }
   if (options.command.empty() == compiler.empty()) {
     throw Error("give either a command or '-- COMPILER ARGS...'; see pprofkit-instrument --help");
   }

@@ -12,10 +12,14 @@ set(hook_sources
   src/cpu/cpu_timer.cpp
   src/cpu/sampling_signal.cpp
   src/gperftools/engine.cpp
+  src/heap/built_in_allocator.cpp
   src/heap/malloc_hooks.cpp
   src/heap/mapping_hooks.cpp
   src/heap/new_hooks.cpp
+  src/heap/plugin_hooks.cpp
+  src/heap/plugins.cpp
   src/interpose/fiber_hooks.cpp
+  src/interpose/load_hooks.cpp
   src/interpose/memory_lock_hook.cpp
   src/interpose/signal_hooks.cpp
   src/interpose/syscall_hook.cpp
@@ -42,6 +46,7 @@ set(core_sources
   src/context/thread_clock.cpp
   src/context/timeline.cpp
   src/core/arena_mapping.cpp
+  src/core/dynamic_section.cpp
   src/core/held_files.cpp
   src/core/modules.cpp
   src/core/mutex.cpp
@@ -61,7 +66,6 @@ set(core_sources
   src/interpose/known_waits.cpp
   src/interpose/thread_hooks.cpp
   src/lock/contention.cpp
-  src/openmp/dynamic_section.cpp
   src/openmp/pool_threads.cpp
   src/openmp/teams.cpp
   src/start/profiler.cpp

@@ -2,8 +2,9 @@
 
 function(_profiling_keywords)
   set(single_keywords NAME WORKING_DIRECTORY INPUT_FILE TEST READY_PORT READY_TIMEOUT DURATION BASELINE ENGINE
-      REPEAT PARENT_SCOPE)
-  set(list_keywords ARGS ENVIRONMENT DEPENDS FUNCTIONS EXCLUDE LABEL TASKS DURING LOAD RECORD_ARGS PARENT_SCOPE)
+      REPEAT SUPPRESSIONS PARENT_SCOPE)
+  set(list_keywords ARGS ENVIRONMENT DEPENDS FUNCTIONS EXCLUDE LABEL TASKS DURING ALLOCATOR DEALLOCATOR LOAD
+      RECORD_ARGS PARENT_SCOPE)
 endfunction()
 
 # Those of tool/run/modes.hpp. A test can check the ones that give a profile.
@@ -88,10 +89,16 @@ function(profiling_add_test)
   _profiling_modes()
   if(NOT DEFINED arg_MODE)
     list(GET profile_modes 0 arg_MODE)
+  elseif(arg_MODE STREQUAL "leaks")
+    foreach(keyword IN ITEMS BASELINE AGAINST MAX_INCREASE RUNS CHECK_ARGS)
+      if(DEFINED arg_${keyword})
+        message(FATAL_ERROR "profiling_add_test: MODE leaks fails on any leak and compares with nothing, so it "
+                            "cannot have ${keyword}. To allow known leaks, give the workload SUPPRESSIONS.")
+      endif()
+    endforeach()
   elseif(NOT arg_MODE IN_LIST profile_modes)
-    list(POP_BACK profile_modes last)
     list(JOIN profile_modes ", " others)
-    message(FATAL_ERROR "profiling_add_test: MODE is \"${arg_MODE}\", but must be ${others} or ${last}.")
+    message(FATAL_ERROR "profiling_add_test: MODE is \"${arg_MODE}\", but must be ${others} or leaks.")
   endif()
   if(DEFINED arg_RUNS AND NOT arg_RUNS MATCHES "^[1-9][0-9]*$")
     message(FATAL_ERROR "profiling_add_test: RUNS is \"${arg_RUNS}\", but must be a count of at least 1.")

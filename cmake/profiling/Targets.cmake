@@ -99,6 +99,17 @@ function(_profiling_add_workload_targets name choosing is_first)
       endif()
     endforeach()
   endforeach()
+
+  # Leaks are wrong in themselves, so nothing compares them with another run's.
+  set(prepare prep-pprof-${first_mode}-${name})
+  _profiling_add_step(prep-pprof-leaks-${name} ${prepare})
+  _profiling_add_step(pprof-leaks-${name} ${prepare} ${tool} run --mode leaks)
+  _profiling_add_step(pprof-viz-leaks-${name} ${prepare} ${tool} view --mode leaks)
+  if(is_first)
+    foreach(prefix IN ITEMS prep-pprof pprof pprof-viz)
+      _profiling_add_step(${prefix}-leaks ${prefix}-leaks-${name})
+    endforeach()
+  endif()
 endfunction()
 
 # Without a workload the normal build must still configure, so it is the targets that explain what is missing.
@@ -110,6 +121,9 @@ function(_profiling_add_explaining_targets)
     foreach(prefix IN ITEMS prep-pprof pprof pprof-viz pprof-open pprof-diff pprof-baseline pprof-compare)
       _profiling_add_step(${prefix}-${mode} "" ${command})
     endforeach()
+  endforeach()
+  foreach(prefix IN ITEMS prep-pprof pprof pprof-viz)
+    _profiling_add_step(${prefix}-leaks "" ${command})
   endforeach()
 endfunction()
 

@@ -93,8 +93,12 @@ function(_profiling_link_runtime target)
   # The twin runs where it is built, and must not load an installed copy of the project's libraries.
   set_target_properties("${target}" PROPERTIES SKIP_BUILD_RPATH FALSE BUILD_WITH_INSTALL_RPATH FALSE)
 
+  get_property(type TARGET "${target}" PROPERTY TYPE)
   foreach(language IN ITEMS C CXX)
     get_property(launcher TARGET "${target}" PROPERTY ${language}_LINKER_LAUNCHER)
+    if(type STREQUAL "EXECUTABLE")
+      list(PREPEND launcher "${tools_prefix}/bin/pprofkit-instrument" link --)
+    endif()
     set_property(TARGET "${target}" PROPERTY ${language}_LINKER_LAUNCHER
       /bin/sh "${module_dir}/profiling/scripts/link.sh" ${launcher})
   endforeach()

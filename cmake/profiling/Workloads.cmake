@@ -103,7 +103,7 @@ endfunction()
 
 function(_profiling_check_workload workload)
   foreach(key IN ITEMS ORIGIN TARGET NAME TEST LABEL TASKS ENGINE ENVIRONMENT DEPENDS READY_PORT READY_TIMEOUT
-                       DURATION REPEAT LOAD)
+                       DURATION REPEAT LOAD ALLOCATOR DEALLOCATOR)
     _profiling_get(its_${key} ${workload} ${key})
   endforeach()
 
@@ -130,6 +130,18 @@ function(_profiling_check_workload workload)
     if(its_ENGINE STREQUAL "gperftools" AND NOT its_${key} STREQUAL "")
       message(FATAL_ERROR "${its_ORIGIN}: ${key} cannot be used with ENGINE gperftools, which has no labels or "
                           "tasks. Remove one of the two, or add a second workload for gperftools.")
+    endif()
+  endforeach()
+  set(pool_keywords ALLOCATOR DEALLOCATOR)
+  set(meanings size address)
+  foreach(key meaning IN ZIP_LISTS pool_keywords meanings)
+    list(LENGTH its_${key} count)
+    if(count MATCHES "[13579]$")
+      message(FATAL_ERROR "${its_ORIGIN}: ${key} takes pairs of values (a function, and an expression for the "
+                          "block's ${meaning}), but has ${count}. Quote an expression that holds spaces or parentheses.")
+    elseif(count GREATER 0 AND its_ENGINE STREQUAL "gperftools")
+      message(FATAL_ERROR "${its_ORIGIN}: ${key} cannot be used with ENGINE gperftools, which sees only tcmalloc's "
+                          "blocks. Remove one of the two, or add a second workload for gperftools.")
     endif()
   endforeach()
   foreach(entry IN LISTS its_ENVIRONMENT)

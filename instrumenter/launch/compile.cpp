@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
+#include <pprofkit/profile/file.hpp>
 
 #include "base/process.hpp"
 #include "base/terminal.hpp"
@@ -152,7 +153,7 @@ void report_now(const Plan& plan) {
   for (const Skipped& function : report.skipped) {
     base::print_warning(describe(function));
   }
-  if (const auto errors = label_errors({plan}, std::nullopt); !errors.empty()) {
+  if (const auto errors = expression_errors({plan}, std::nullopt); !errors.empty()) {
     remove_product(plan.product);
     throw Error(errors.front());
   }
@@ -167,6 +168,21 @@ int run_as_is(const Invocation& invocation) {
                             .errors = base::Stream::inherit,
                             .inherit_input = true})
       .status;
+}
+
+int compile_wrapper(const CommandLine& command, const std::string& code,
+                    const std::filesystem::path& object) {
+  const std::filesystem::path source = std::filesystem::path(object).replace_extension(".c");
+  write_file(source, code);
+  std::vector<std::string> words = command.compiler;
+  for (const Argument& argument : command.arguments) {
+    if (argument.flag.starts_with("-m") || argument.flag.starts_with("--target") ||
+        argument.flag == "-target") {
+      append(words, argument.words);
+    }
+  }
+  append(words, {"-w", "-O2", "-fPIC", "-c", "-o", object, "-x", "c", source});
+  return run_as_is({words, command.directory});
 }
 
 int compile(const Invocation& invocation, const std::string& product, const Settings& settings) {

@@ -8,6 +8,7 @@
 
 #include "base/environment.hpp"
 #include "embedded.hpp"
+#include "launch/built_in_allocator.hpp"
 #include "launch/scratch_folder.hpp"
 #include "rewrite/probe_code.hpp"
 
@@ -28,20 +29,6 @@ std::string wrapper_source(const Selection& selection) {
   fill("@PPROFKIT_DURING@", starts_paused ? "1" : "0");
   fill("\"@PPROFKIT_WORKLOAD@\"", string_literal(is_single ? *selection.workloads.begin() : ""));
   return text;
-}
-
-int compile_wrapper(const CommandLine& command, const Selection& selection, const fs::path& object) {
-  const fs::path source = fs::path(object).replace_extension(".c");
-  write_file(source, wrapper_source(selection));
-  std::vector<std::string> words = command.compiler;
-  for (const Argument& argument : command.arguments) {
-    if (argument.flag.starts_with("-m") || argument.flag.starts_with("--target") ||
-        argument.flag == "-target") {
-      append(words, argument.words);
-    }
-  }
-  append(words, {"-w", "-O2", "-fPIC", "-c", "-o", object, "-x", "c", source});
-  return run_as_is({words, command.directory});
 }
 
 // First and not dropped as unneeded, so that its malloc comes before any other. The copy to link against
@@ -74,7 +61,8 @@ int link(const CommandLine& command, const Settings& settings) {
   if (!is_partial && !command.has_flag("-shared") && !command.has_flag("-nostartfiles") &&
       !command.has_flag("-nostdlib")) {
     const fs::path object = scratch.path() / "main_wrapper.o";
-    if (const int status = compile_wrapper(command, settings.selection, object); status != 0) {
+    if (const int status = compile_wrapper(command, wrapper_source(settings.selection), object);
+        status != 0) {
       return status;
     }
     append(words, {object, "-Wl,--wrap=main,--wrap=_ZN7testing4TestC2Ev,--wrap=_ZN7testing4TestD2Ev"});
@@ -100,7 +88,7 @@ int link(const CommandLine& command, const Settings& settings) {
   if (command.find(Role::source) != nullptr) {
     words.emplace_back("-Wno-unused-command-line-argument");
   }
-  return run_as_is({words, command.directory});
+  return link_with_allocator_seen({words, command.directory});
 }
 
 int compile_each(const CommandLine& command, const Settings& settings) {

@@ -11,6 +11,7 @@
 #include <clang/Basic/SourceManager.h>
 
 #include "parse/declared_names.hpp"
+#include "parse/returns.hpp"
 
 namespace pprofkit::instrument {
 namespace {
@@ -140,7 +141,14 @@ void find_place(const clang::Stmt& body, const clang::SourceManager& sources, cl
 
 Function describe_head(const clang::FunctionDecl& declaration) {
   Function function;
-  set_names(scopes_of(declaration), function);
+  std::vector<Scope> scopes = scopes_of(declaration);
+  set_names(scopes, function);
+  if (isa<clang::CXXMethodDecl>(declaration) && lambda_of(declaration) == nullptr) {
+    scopes.pop_back();
+    for (const Scope& scope : scopes) {
+      function.class_name += (function.class_name.empty() || scope.name.empty() ? "" : "::") + scope.name;
+    }
+  }
   const clang::SourceManager& sources = declaration.getASTContext().getSourceManager();
   function.line = sources.getExpansionLineNumber(declaration.getLocation());
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&declaration);
@@ -193,6 +201,9 @@ void describe_body(const clang::FunctionDecl& declaration, Function& function,
   if (function.obstacle.empty()) {
     find_place(*body, sources, sources.getFileID(sources.getExpansionLoc(declaration.getLocation())),
                function);
+  }
+  if (function.obstacle.empty()) {
+    function.returns = find_returns(declaration, *block_of(body), function.offset);
   }
 }
 

@@ -7,7 +7,8 @@ namespace pprofkit::instrument {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alias, name, optional_prefix)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, types, is_dependent, is_pack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, aliases, file, line, end_line, offset, obstacle,
-                                   parameters, enumerated_parameters, is_const, is_marked, is_main, coroutine)
+                                   parameters, enumerated_parameters, is_const, is_marked, is_main, coroutine,
+                                   class_name, returns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParseRequest, arguments, selection, project_files, replaced_files, is_cxx,
                                    skips_parse, has_marker, has_coroutines, list_all)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParseResult, functions, enumerations, hidden_lines, first_error,

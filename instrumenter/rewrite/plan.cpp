@@ -51,7 +51,15 @@ Probe make_probe(const Function& function, const Rule& rule) {
   if (rule.kind == Kind::coroutine) {
     probe.coroutine = function.coroutine;
   }
-  if (rule.kind == Kind::label) {
+  if (is_of_pool(rule.kind)) {
+    probe.pattern = rule.pattern;
+    probe.pool = function.class_name.empty() ? function.name : function.class_name;
+  }
+  if (rule.kind == Kind::allocator) {
+    probe.returns = function.returns;
+    probe.obstacle = probe.obstacle.empty() ? function.returns.obstacle : probe.obstacle;
+  }
+  if (has_expression(rule.kind)) {
     for (const Parameter& parameter : function.parameters) {
       if (!parameter.name.empty()) {
         probe.parameters.push_back(parameter.name);

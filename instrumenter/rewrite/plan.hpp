@@ -31,8 +31,11 @@ struct Probe {
   std::set<std::string> workloads;      // The empty name stands for all.
   std::string automatic_pattern;        // That of the automatic rule which chose it, if any.
   Enumerators enumerators;              // If the expression is of an enumeration.
-  std::vector<std::string> parameters;  // Only of a label.
+  std::vector<std::string> parameters;  // Only where there is an expression.
   Coroutine coroutine;                  // Only of that kind.
+  std::string pattern;                  // Only of an allocator or a deallocator.
+  std::string pool;                     // Likewise.
+  Returns returns;                      // Only of an allocator.
   std::string obstacle;                 // Found before compiling.
   std::string rejection;                // The compiler's error about this very probe.
   std::string failure;                  // Whatever else kept it out of the object.

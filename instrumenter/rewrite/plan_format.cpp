@@ -11,19 +11,19 @@ namespace pprofkit::instrument {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, words, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Vocabulary, words, heads, files, has_marker)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, kind, name, key, expression, file, line, offset, workloads,
-                                   automatic_pattern, enumerators, parameters, coroutine, obstacle, rejection,
-                                   failure)
+                                   automatic_pattern, enumerators, parameters, coroutine, pattern, pool,
+                                   returns, obstacle, rejection, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, invocation, source, product, selection, vocabulary, probes,
                                    matched_rules, parse_error, syntax_error)
 
 namespace {
 
-constexpr int plan_version = 5;
+constexpr int plan_version = 6;
 
 const std::string& plan_header() {
-  static const std::string header =
-      fmt::format("pprofkit plan {} {} {:016x}\n", plan_version, base::version(),
-                  std::hash<std::string>()(probe_definitions({{.kind = Kind::coroutine}})));
+  static const std::string header = fmt::format(
+      "pprofkit plan {} {} {:016x}\n", plan_version, base::version(),
+      std::hash<std::string>()(probe_definitions({{.kind = Kind::coroutine}, {.kind = Kind::allocator}})));
   return header;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
@@ -60,6 +61,42 @@ void add_suspension_edits(const Probe& probe, std::vector<Edit>& edits) {
   }
 }
 
+// Several allocator probes on one function share the variable for its result.
+std::vector<const Probe*> one_allocator_a_function(const std::vector<Probe>& probes) {
+  std::set<std::pair<std::string, std::size_t>> seen;
+  std::vector<const Probe*> allocators;
+  for (const Probe& probe : probes) {
+    if (probe.kind == Kind::allocator && seen.emplace(probe.file, probe.offset).second) {
+      allocators.push_back(&probe);
+    }
+  }
+  return allocators;
+}
+
+// templates/pool_support.h explains the macros.
+void add_return_edits(const Returns& returns, std::vector<Edit>& edits) {
+  for (const auto& [begin, end] : returns.comma_values) {
+    edits.push_back({begin, 0, "("});
+    edits.push_back({end, 0, ")"});
+  }
+  for (const auto& [begin, end] : returns.stretches) {
+    edits.push_back({begin, 0, " PPROFKIT_FLIP_RETURN_ "});
+    edits.push_back({end, 0, " PPROFKIT_FLIP_RETURN_ "});
+  }
+}
+
+std::string return_definitions(const std::vector<Probe>& probes) {
+  std::string code;
+  for (const Probe* allocator : one_allocator_a_function(probes)) {
+    for (std::size_t count = 0; count < allocator->returns.stretches.size(); ++count) {
+      code +=
+          "#pragma push_macro(\"return\")\n#define return return pprofkit_result =\n"
+          "#pragma push_macro(\"return\")\n#undef return\n";
+    }
+  }
+  return code;
+}
+
 std::string macro_name(const Probe& probe) {
   return probe.kind == Kind::start ? "PPROFKIT_START_PROFILER"
                                    : fmt::format("PPROFKIT_{}_{}", upper_kind(probe), identifier(probe));
@@ -85,6 +122,10 @@ std::string definition(const Probe& probe) {
       id, string_literal(probe.name), string_literal(probe.key), string_literal(probe.file),
       string_literal(workload_list(probe)), probe.line, upper_kind(probe));
   const std::string objects = fmt::format("pprofkit_guard_{0}, pprofkit_probe_{0}", id);
+  if (is_of_pool(probe.kind)) {
+    return code + fmt::format("#define {} PPROFKIT_ENTER_{}_({}, {}, ({}))\n", macro_name(probe),
+                              upper_kind(probe), objects, string_literal(probe.pool), probe.expression);
+  }
   if (probe.kind != Kind::label) {
     return code + fmt::format("#define {} PPROFKIT_ENTER_({})\n", macro_name(probe), objects);
   }
@@ -132,6 +173,10 @@ std::string apply_edits(std::string_view text, const std::vector<Edit>& edits) {
 
 std::map<std::string, std::vector<Edit>> probe_edits(const std::vector<Probe>& probes) {
   std::map<std::string, std::vector<Edit>> edits;
+  const std::vector<const Probe*> allocators = one_allocator_a_function(probes);
+  for (const Probe* allocator : allocators) {
+    edits[allocator->file].push_back({allocator->offset, 0, " PPROFKIT_DECLARE_RESULT_ "});
+  }
   for (const Probe& probe : probes) {
     const std::string macro = probe.kind == Kind::coroutine ? coroutine_opening(probe) : macro_name(probe);
     edits[probe.file].push_back({probe.offset, 0, fmt::format(" {} ", macro)});
@@ -139,6 +184,9 @@ std::map<std::string, std::vector<Edit>> probe_edits(const std::vector<Probe>& p
   // After those, since a suspension may stand right at the brace.
   for (const Probe& probe : probes) {
     add_suspension_edits(probe, edits[probe.file]);
+  }
+  for (const Probe* allocator : allocators) {
+    add_return_edits(allocator->returns, edits[allocator->file]);
   }
   return edits;
 }
@@ -149,6 +197,10 @@ std::string probe_definitions(const std::vector<Probe>& probes) {
   code += embedded::probe_support;
   if (std::ranges::find(probes, Kind::coroutine, &Probe::kind) != probes.end()) {
     code += embedded::coroutine_support;
+  }
+  if (std::ranges::any_of(probes, is_of_pool, &Probe::kind)) {
+    code += embedded::pool_support;
+    code += return_definitions(probes);
   }
   for (const Probe& probe : probes) {
     if (probe.kind != Kind::start && probe.kind != Kind::coroutine) {

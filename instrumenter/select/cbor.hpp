@@ -13,6 +13,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, workload, kind, pattern, key, expressio
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, roots, workloads, rules)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suspension, keyword, operand, end, is_yield, keeps_operand, feeds_call)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coroutine, result, suspensions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Returns, obstacle, stretches, comma_values)
 
 inline std::string to_cbor(const nlohmann::json& value) {
   std::string bytes;

@@ -168,17 +168,21 @@ void validate(const Rule& rule) {
   if (rule.workload.find(';') != std::string::npos) {
     throw Error(fmt::format("the workload name '{}' has a semicolon; choose another", rule.workload));
   }
-  if (rule.kind != Kind::label) {
+  if (!has_expression(rule.kind)) {
     return;
   }
-  if (rule.key.empty() || rule.expression.empty()) {
+  if (rule.kind == Kind::label && (rule.key.empty() || rule.expression.empty())) {
     throw Error(fmt::format("LABEL '{}' needs a key and an expression", rule.pattern));
+  }
+  if (rule.expression.empty()) {
+    throw Error(fmt::format("{} '{}' needs an expression for the block's {}", kind_keyword(rule.kind),
+                            rule.pattern, rule.kind == Kind::allocator ? "size" : "address"));
   }
   if (!is_self_contained(rule.expression)) {
     throw Error(
-        fmt::format("LABEL '{}': the expression '{}' must be one line with balanced parentheses and quotes, "
+        fmt::format("{} '{}': the expression '{}' must be one line with balanced parentheses and quotes, "
                     "and no comment",
-                    rule.pattern, rule.expression));
+                    kind_keyword(rule.kind), rule.pattern, rule.expression));
   }
 }
 

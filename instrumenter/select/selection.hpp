@@ -6,21 +6,42 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace pprofkit::instrument {
 
 // Probes on one function open in this order, so that a task or a slice begins with its labels set.
 // No rule has the first two kinds: main gets one, and every coroutine the other.
-enum class Kind : std::uint8_t { start, coroutine, during, label, task, scope, exclude };
+enum class Kind : std::uint8_t {
+  start,
+  coroutine,
+  during,
+  label,
+  task,
+  scope,
+  deallocator,
+  allocator,
+  exclude
+};
+
+inline bool is_of_pool(Kind kind) {
+  return kind == Kind::allocator || kind == Kind::deallocator;
+}
+
+inline bool has_expression(Kind kind) {
+  return kind == Kind::label || is_of_pool(kind);
+}
 
 inline std::string_view kind_name(Kind kind) {
-  constexpr std::string_view names[] = {"start", "coroutine", "during", "label", "task", "scope", "exclude"};
+  constexpr std::string_view names[] = {"start", "coroutine",   "during",    "label",  "task",
+                                        "scope", "deallocator", "allocator", "exclude"};
   return names[static_cast<int>(kind)];
 }
 
 inline std::string_view kind_keyword(Kind kind) {
-  constexpr std::string_view keywords[] = {"", "", "DURING", "LABEL", "TASKS", "FUNCTIONS", "EXCLUDE"};
+  constexpr std::string_view keywords[] = {
+      "", "", "DURING", "LABEL", "TASKS", "FUNCTIONS", "DEALLOCATOR", "ALLOCATOR", "EXCLUDE"};
   return keywords[static_cast<int>(kind)];
 }
 
@@ -96,6 +117,17 @@ struct Coroutine {
   bool operator==(const Coroutine&) const = default;
 };
 
+using Span = std::pair<std::size_t, std::size_t>;  // From one offset to another.
+
+// What it takes to learn the pointer that a function returns.
+struct Returns {
+  std::string obstacle = "clang cannot parse it, so what it returns is not known";
+  std::vector<Span> stretches;     // Its body, without the functions that are defined inside.
+  std::vector<Span> comma_values;  // Returned expressions that need parentheses to be assigned.
+
+  bool operator==(const Returns&) const = default;
+};
+
 // A function definition in a project file.
 struct Function {
   std::string name;
@@ -111,6 +143,8 @@ struct Function {
   bool is_marked = false;
   bool is_main = false;
   Coroutine coroutine;
+  std::string class_name;  // Qualified. Empty unless it is a member.
+  Returns returns;
 
   bool is_coroutine() const { return !coroutine.result.empty(); }
 };

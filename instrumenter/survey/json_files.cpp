@@ -40,7 +40,8 @@ json list_at(const json& object, const char* key) {
 
 void read_workload(const json& workload, Selection& selection) {
   expect_object(workload, "a workload",
-                {"name", "functions", "exclude", "labels", "tasks", "during", "automatic"});
+                {"name", "functions", "exclude", "labels", "tasks", "during", "automatic", "allocators",
+                 "deallocators"});
   const std::string name = workload.value("name", "");
   selection.workloads.insert(name);
   for (const auto& [key, kind] : {std::pair{"functions", Kind::scope},
@@ -58,6 +59,13 @@ void read_workload(const json& workload, Selection& selection) {
     expect_object(label, "a label", {"function", "key", "expression"});
     selection.rules.insert({name, Kind::label, label.value("function", ""), label.value("key", ""),
                             label.value("expression", "")});
+  }
+  for (const auto& [key, kind] :
+       {std::pair{"allocators", Kind::allocator}, {"deallocators", Kind::deallocator}}) {
+    for (const json& entry : list_at(workload, key)) {
+      expect_object(entry, fmt::format("an entry of \"{}\"", key), {"function", "expression"});
+      selection.rules.insert({name, kind, entry.value("function", ""), "", entry.value("expression", "")});
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -24,16 +25,31 @@ std::string skip_reason(const Probe& probe) {
   if (probe.rejection.empty()) {
     return probe.obstacle + probe.failure;
   }
-  if (probe.kind == Kind::label) {
+  if (probe.kind == Kind::allocator) {
+    return fmt::format("the expression '{}', or a value that it returns, does not compile in its probe: {}",
+                       probe.expression, probe.rejection);
+  }
+  if (has_expression(probe.kind)) {
     return fmt::format("the expression '{}' does not compile there: {}", probe.expression, probe.rejection);
   }
   return "the compiler rejects it with a probe: " + probe.rejection;
 }
 
-std::string label_error(const Probe& probe) {
+std::string expression_error(const Probe& probe) {
   const std::string parameters = probe.parameters.empty()
                                      ? "It has no parameters"
                                      : "Its parameters are: " + base::join(probe.parameters, ", ");
+  if (is_of_pool(probe.kind)) {
+    const std::string needs =
+        probe.kind == Kind::allocator
+            ? "The size must be an integer, and the function must return a plain pointer"
+            : "The expression must be a pointer";
+    return fmt::format(
+        "{} '{}' cannot be used on {} ({}:{}): {}\n  {}Choose another function, or call {} in the code.",
+        kind_keyword(probe.kind), probe.pattern, probe.name, probe.file, probe.line, skip_reason(probe),
+        probe.rejection.empty() ? "" : parameters + ". " + needs + ". ",
+        probe.kind == Kind::allocator ? "pprofkit_allocated" : "pprofkit_freed");
+  }
   return fmt::format(
       "LABEL {}: the expression '{}' does not compile in {} ({}:{}): {}\n"
       "  {}. The value must be text, an integer, an enumeration or a bool.",
@@ -97,26 +113,27 @@ Report summarize(const std::vector<Plan>& plans, const Workload& workload) {
   return report;
 }
 
-std::vector<std::string> label_errors(const std::vector<Plan>& plans, const Workload& workload) {
-  using Label = std::pair<std::string, std::string>;
-  std::map<Label, const Probe*> rejected;
-  std::set<Label> accepted;
+std::vector<std::string> expression_errors(const std::vector<Plan>& plans, const Workload& workload) {
+  using Use = std::tuple<Kind, std::string, std::string, std::string>;
+  std::map<Use, const Probe*> rejected;
+  std::set<Use> accepted;
   for (const Plan& plan : plans) {
     for (const Probe& probe : plan.probes) {
-      if (probe.kind != Kind::label || !belongs(probe, workload)) {
+      if (!has_expression(probe.kind) || !belongs(probe, workload)) {
         continue;
       }
+      const Use use{probe.kind, probe.pattern, probe.key, probe.expression};
       if (probe.is_inserted()) {
-        accepted.emplace(probe.key, probe.expression);
-      } else if (!probe.rejection.empty()) {
-        rejected.emplace(Label{probe.key, probe.expression}, &probe);
+        accepted.insert(use);
+      } else if (!probe.rejection.empty() || is_of_pool(probe.kind)) {
+        rejected.emplace(use, &probe);
       }
     }
   }
   std::vector<std::string> errors;
-  for (const auto& [label, probe] : rejected) {
-    if (!accepted.contains(label)) {
-      errors.push_back(label_error(*probe));
+  for (const auto& [use, probe] : rejected) {
+    if (!accepted.contains(use)) {
+      errors.push_back(expression_error(*probe));
     }
   }
   return errors;
@@ -124,7 +141,7 @@ std::vector<std::string> label_errors(const std::vector<Plan>& plans, const Work
 
 Report check(const std::vector<Plan>& plans, const Selection& selection, const Workload& workload) {
   Report report = summarize(plans, workload);
-  report.errors = label_errors(plans, workload);
+  report.errors = expression_errors(plans, workload);
   for (const Rule& rule : selection.rules) {
     if (!workload || rule.workload.empty() || rule.workload == *workload) {
       check_rule(rule, plans, report);

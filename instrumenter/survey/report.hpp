@@ -43,8 +43,9 @@ using Workload = std::optional<std::string>;
 // What the plans hold, each function once.
 Report summarize(const std::vector<Plan>& plans, const Workload& workload);
 
-// One for each label whose expression compiled in none of its functions.
-std::vector<std::string> label_errors(const std::vector<Plan>& plans, const Workload& workload);
+// One for each label whose expression compiled in none of its functions, and each pattern of a pool that has
+// functions but no probe.
+std::vector<std::string> expression_errors(const std::vector<Plan>& plans, const Workload& workload);
 
 // The summary of a whole project's plans, with the faults of the selection.
 Report check(const std::vector<Plan>& plans, const Selection& selection, const Workload& workload);

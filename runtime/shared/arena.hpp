@@ -69,6 +69,7 @@ enum class Drop : std::uint8_t {
   threads,
   processes,
   heap_not_seen,
+  plugin_heap_not_seen,
   pool_shrunk,
   gperftools_in_use,
   gperftools_calls_skipped,

@@ -91,8 +91,8 @@ struct TextRecord {
   std::uint64_t size;
 };
 
-// The first four equal pprofkit_probe_kind.
-enum class SiteKind : std::uint32_t { scope, label, task, during, region, state };
+// The first four and the last two equal pprofkit_probe_kind.
+enum class SiteKind : std::uint32_t { scope, label, task, during, region, state, allocator, deallocator };
 
 // A place whose use is counted. For a state, `name` is the value.
 struct Site {

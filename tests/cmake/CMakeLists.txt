@@ -12,7 +12,8 @@ foreach(name IN ITEMS CMAKE_BUILD_TYPE PPROFKIT_UNITY PPROFKIT_WERROR PPROFKIT_C
 endforeach()
 file(GENERATE OUTPUT same_settings.cmake CONTENT "${same_settings}")
 
-set(topics targets workloads choosing servers twin surroundings packages sameness habits rebuilds comparing revisions)
+set(topics targets workloads choosing servers twin surroundings packages sameness habits rebuilds comparing revisions
+           memory)
 # Ordinary programs cannot link sanitized libraries.
 if(NOT PPROFKIT_SANITIZE)
   list(APPEND topics installing fetching)

@@ -138,7 +138,10 @@ test_mistakes_are_named_when_configuring() {
   refuses 'profiling_add(app DEPENDS nothing)' '"nothing", which is not a target'
   refuses $'profiling_add(app)\nprofiling_add(app)' 'already a workload called "app"'
   refuses 'profiling_add_test(NAME gate WORKLOAD other)' 'there is no WORKLOAD "other"'
-  refuses 'profiling_add_test(NAME gate MODE heap)' 'must be cpu, mem, wall or lock'
+  refuses 'profiling_add_test(NAME gate MODE heap)' 'must be cpu, mem, wall, lock or leaks'
+  refuses 'profiling_add_test(NAME gate MODE leaks RUNS 2)' 'so it cannot have RUNS'
+  refuses 'profiling_add(app ALLOCATOR f)' 'ALLOCATOR takes pairs of values'
+  refuses 'profiling_add(app DEALLOCATOR f p ENGINE gperftools)' 'DEALLOCATOR cannot be used with ENGINE gperftools'
 }
 
 # A launcher notes how many compilations are under way. With MEET=2 it waits for a second one to have begun.

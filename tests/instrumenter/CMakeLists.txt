@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 pprofkit_add_test(instrumenter_test
   SOURCES
+    built_in_allocator_test.cpp
     command_test.cpp
     coroutines_test.cpp
     dialects_test.cpp
@@ -10,6 +11,7 @@ pprofkit_add_test(instrumenter_test
     labels_test.cpp
     names_test.cpp
     pattern_test.cpp
+    pools_test.cpp
     project.cpp
     rebuild_test.cpp
     skim_test.cpp

@@ -83,6 +83,22 @@ Texts Project::label_values(const std::string& key, const Words& options) const 
   return values;
 }
 
+Hits Project::heap(const std::string& column, const std::string& key) const {
+  const profile::Profile data = profile::parse_profile(read_file(folder / "out/mem.pprof")).profile;
+  Hits sums;
+  for (const profile::Sample sample : data.samples) {
+    std::string name(data.label_text(sample.labels, key));
+    if (key.empty() && !sample.stack.empty() && !data.locations[sample.stack[0]].lines.empty()) {
+      name = data.function_name(data.locations[sample.stack[0]].lines[0].function);
+    }
+    if (const std::int64_t value = sample.values[data.find_column(column).value()];
+        value != 0 && !name.empty()) {
+      sums[name] += value;
+    }
+  }
+  return sums;
+}
+
 std::map<std::string, std::string> Project::skipped() const {
   const auto report = nlohmann::json::parse(checked(instrument({"gather"})));
   std::map<std::string, std::string> reasons;

@@ -43,6 +43,8 @@ class Project : public testing::TestWithParam<std::string> {
   Hits hits() const;
   // The values that the label has on the allocations of a new run.
   Texts label_values(const std::string& key, const Words& options = {}) const;
+  // A column of the last run's heap profile, by the value of a label, or else by the innermost function.
+  Hits heap(const std::string& column, const std::string& key = "") const;
   // Reasons by function.
   std::map<std::string, std::string> skipped() const;
 

@@ -16,6 +16,7 @@ pprofkit_add_test(runtime_test
     meter_test.cpp
     openmp_test.cpp
     passed_signals_test.cpp
+    plugin_heap_test.cpp
     process_test.cpp
     profiler_test.cpp
     recorded.cpp

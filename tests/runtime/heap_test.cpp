@@ -69,7 +69,7 @@ TEST(Heap, TcmallocLinkedBeforeTheRuntimeIsCountedThroughItsHooks) {
 TEST(Heap, AllocatorThatCannotBeSeenIsExplained) {
   const TempFolder folder;
   EXPECT_THAT(run_by_environment(subject("allocations_jemalloc_runtime"), folder).errors,
-              HasSubstr("Link the allocator as a shared library, after libpprofkit.so"));
+              HasSubstr("Link a shared one after libpprofkit.so"));
   const Recorded built_in(exact(), {subject("allocations_static_jemalloc"), "every_form"});
   EXPECT_EQ(built_in.result.status, 0);
   EXPECT_THAT(built_in.result.errors, HasSubstr("its malloc is built into the executable"));

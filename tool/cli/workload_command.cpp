@@ -31,7 +31,11 @@ int run_workload(WorkloadArguments& arguments) {
   }
 
   workload::Request& request = arguments.request;
-  request.mode = run::parse_mode(arguments.mode);
+  request.leaks = arguments.mode == "leaks";
+  if (request.leaks && action->first != "run" && action->first != "view" && action->first != "check") {
+    throw UsageError("the mode leaks is only for run, view and check");
+  }
+  request.mode = request.leaks ? run::Mode::mem : run::parse_mode(arguments.mode);
   request.choosing = arguments.choosing == "asked"     ? workload::Choosing::asked
                      : arguments.choosing == "implied" ? workload::Choosing::implied
                                                        : workload::Choosing::no;

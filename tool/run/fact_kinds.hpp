@@ -91,8 +91,12 @@ inline constexpr FactKind fact_kinds[] = {
 
     {"heap_not_seen", "total", "mem trace",
      "{detail}: its malloc is built into the executable or comes from a library linked before libpprofkit.so, so "
-     "no allocation can be seen. Link the allocator as a shared library, after libpprofkit.so.",
+     "no allocation can be seen. A built-in one is seen in the twin: use the CMake targets, or link through "
+     "pprofkit-instrument, with the default engine. Link a shared one after libpprofkit.so.",
      {}, "no allocation can be seen"},
+    {"plugin_heap_not_seen", "total", "mem trace leaks",
+     "some of what the plugin {detail} allocates and frees is not seen, because RTLD_DEEPBIND or dlmopen keeps it "
+     "apart from the program's malloc. To count all of it, load it with a plain dlopen."},
     {"no_heap_samples", "total", "mem",
      "no samples of the heap: the program allocated next to nothing through malloc, operator new or "
      "mmap. An allocator that is built into the program is not seen. For a small program, try "

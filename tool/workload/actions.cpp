@@ -12,6 +12,7 @@
 #include "base/environment.hpp"
 #include "base/terminal.hpp"
 #include "report/run_summary.hpp"
+#include "run/facts.hpp"
 #include "run/folder.hpp"
 #include "workload/baseline.hpp"
 #include "workload/invocation.hpp"
@@ -25,7 +26,19 @@ namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
 run::RunFolder run_folder(const Request& request) {
-  return run::RunFolder(request.plan.results_dir).of_mode(request.mode);
+  return request.leaks ? run::RunFolder(request.plan.results_dir / "leaks")
+                       : run::RunFolder(request.plan.results_dir).of_mode(request.mode);
+}
+
+Plan plan_to_record(const Request& request) {
+  Plan plan = request.plan;
+  if (request.leaks) {
+    plan.record_args.emplace_back("--leaks");
+  }
+  if (request.leaks && !plan.suppressions.empty()) {
+    plan.record_args.insert(plan.record_args.end(), {"--suppressions", plan.suppressions});
+  }
+  return plan;
 }
 
 std::string target_name(const Request& request, std::string_view prefix) {
@@ -53,11 +66,11 @@ int status_of(const Outcome& outcome) {
 bool record_and_keep(const Request& request, Outcome& outcome) {
   const run::RunFolder folder = run_folder(request);
   const run::RunFolder staging(request.plan.results_dir /
-                               fmt::format(".{}.new", run::mode_name(request.mode)));
+                               fmt::format(".{}.new", folder.path().filename().string()));
   if (staging.holds_run()) {
     folder.replace_with(staging, request.mode);
   }
-  outcome = record_run(request.plan, request.mode, staging.path());
+  outcome = record_run(plan_to_record(request), request.mode, staging.path());
   if (!staging.holds_run()) {
     fs::remove_all(staging.path());
     return false;
@@ -157,6 +170,20 @@ int save_baseline(const Request& request) {
   return status;
 }
 
+// The status of `record --fail-on-leaks` would not do: that of a server which was stopped takes its place.
+Outcome judge_leaks(const Request& request) {
+  const run::Run run = run::read_run(run_folder(request).run_file());
+  const std::optional<run::Leaks> leaks = run.memory ? run.memory->leaks : std::nullopt;
+  if (leaks && leaks->objects > 0) {
+    return {1,
+            request.plan.name + " leaks memory. Fix the leaks above, or list them in its SUPPRESSIONS file"};
+  }
+  if (!leaks || !run::caveats(run, "leaks").empty()) {
+    return {2, "the leaks of " + request.plan.name + " could not be checked; the warnings above say why"};
+  }
+  return {};
+}
+
 Paths required_runs(const Request& request, const Paths& places) {
   Paths runs;
   for (const fs::path& place : places) {
@@ -239,6 +266,10 @@ int choose_action(const Request& request) {
 }
 
 int check_action(const Request& request) {
+  if (request.leaks) {
+    const int status = record_and_summarize(request);
+    return status != 0 ? status : status_of(judge_leaks(request));
+  }
   const Plan& plan = request.plan;
   const WorkloadLock lock(plan.results_dir, plan.name);
 

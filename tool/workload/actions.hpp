@@ -14,6 +14,7 @@ namespace pprofkit::workload {
 struct Request {
   Plan plan;
   run::Mode mode = run::Mode::cpu;
+  bool leaks = false;  // In mem mode, with a run folder of its own.
   Choosing choosing = Choosing::no;
   int runs = 3;
   std::vector<std::filesystem::path> bases;  // For check, in place of the workload's baseline.

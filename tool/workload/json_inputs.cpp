@@ -24,7 +24,10 @@ auto identity_of(const run::Probe& probe) {
   return std::tuple(probe.kind, probe.name, probe.key, probe.file, probe.line);
 }
 
-void add_idle_probes(const json& listed, bool is_trace, std::vector<run::Probe>& probes) {
+void add_idle_probes(const json& listed, const std::vector<run::Mode>& modes,
+                     std::vector<run::Probe>& probes) {
+  const bool is_trace = std::ranges::count(modes, run::Mode::trace) > 0;
+  const bool has_heap = is_trace || std::ranges::count(modes, run::Mode::mem) > 0;
   std::set<decltype(identity_of({}))> known;
   for (const run::Probe& probe : probes) {
     known.insert(identity_of(probe));
@@ -35,7 +38,9 @@ void add_idle_probes(const json& listed, bool is_trace, std::vector<run::Probe>&
                            .key = entry.at("key"),
                            .file = entry.at("file"),
                            .line = entry.at("line")};
-    if ((is_trace || !entry.contains("automatic")) && known.insert(identity_of(probe)).second) {
+    const bool was_enabled =
+        (is_trace || !entry.contains("automatic")) && (has_heap || !probe.kind.ends_with("allocator"));
+    if (was_enabled && known.insert(identity_of(probe)).second) {
       probes.push_back(probe);
     }
   }
@@ -84,7 +89,7 @@ ListedScopes read_listed_scopes(const std::filesystem::path& report) {
 void add_instrumenter_report(const std::filesystem::path& report, run::Run& run) {
   try {
     const json found = json::parse(read_file(report));
-    add_idle_probes(found.at("probes"), std::ranges::count(run.modes, run::Mode::trace) > 0, run.probes);
+    add_idle_probes(found.at("probes"), run.modes, run.probes);
     for (const json& entry : found.at("skipped")) {
       run.skipped.push_back({.name = entry.at("name"),
                              .file = entry.at("file"),

@@ -113,6 +113,7 @@ Plan read_plan(const std::filesystem::path& file) {
   if (const std::optional<int> repeat = entries.integer("repeat")) {
     plan.record_args.insert(plan.record_args.begin(), "--repeat=" + std::to_string(*repeat));
   }
+  plan.suppressions = entries.one("suppressions");
   plan.source_dir = entries.required("source_dir");
   plan.build_dir = entries.required("build_dir");
   plan.twin_dir = entries.required("twin_dir");

@@ -27,7 +27,8 @@ struct Plan {
   bool during = false;
   std::string engine;  // Empty for the default.
   std::vector<std::string> record_args;
-  bool is_quiet = false;  // What the program prints is shown only if it fails.
+  std::filesystem::path suppressions;  // Of leaks; may be empty.
+  bool is_quiet = false;               // What the program prints is shown only if it fails.
 
   std::filesystem::path source_dir;  // Of the CMakeLists.txt that describes the workload.
   std::filesystem::path build_dir;

@@ -10,11 +10,13 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 enum pprofkit_probe_kind {
-  PPROFKIT_PROBE_SCOPE = 0,  /* a slice, and the label scope=<name> */
-  PPROFKIT_PROBE_LABEL = 1,  /* the label <key>=<a value given on entry> */
-  PPROFKIT_PROBE_TASK = 2,   /* a task called <name> */
-  PPROFKIT_PROBE_DURING = 3, /* recording is on while any such probe is open */
-  PPROFKIT_PROBE_MAIN = 4    /* a slice alone */
+  PPROFKIT_PROBE_SCOPE = 0,      /* a slice, and the label scope=<name> */
+  PPROFKIT_PROBE_LABEL = 1,      /* the label <key>=<a value given on entry> */
+  PPROFKIT_PROBE_TASK = 2,       /* a task called <name> */
+  PPROFKIT_PROBE_DURING = 3,     /* recording is on while any such probe is open */
+  PPROFKIT_PROBE_MAIN = 4,       /* a slice alone */
+  PPROFKIT_PROBE_ALLOCATOR = 6,  /* hands out a block of a pool; enabled only while the heap is recorded */
+  PPROFKIT_PROBE_DEALLOCATOR = 7 /* takes one back; likewise */
 };
 
 /* One writable object of static lifetime for each insertion. Probes that agree in kind, name, key, file and
@@ -55,6 +57,15 @@ void pprofkit_probe_enter_unsigned(struct pprofkit_guard* guard, struct pprofkit
                                    unsigned long value) __attribute__((__nothrow__));
 
 void pprofkit_probe_leave(struct pprofkit_guard* guard) __attribute__((__nothrow__));
+
+/* Leaves an allocator's probe, and calls pprofkit_allocated. A probe that is entered inside another allocator
+ * has no `owner`, so only the outermost comes here. */
+void pprofkit_probe_allocated(struct pprofkit_guard* guard, const char* pool, const void* block,
+                              unsigned long size) __attribute__((__nothrow__));
+
+/* For a deallocator's probe that is enabled. It calls pprofkit_freed. */
+void pprofkit_probe_freed(struct pprofkit_probe* probe, const char* pool, const void* block)
+    __attribute__((__nothrow__));
 
 /* A coroutine's context, which leaves the thread at each suspension. `frame` is the coroutine's, or null if
  * the compiler cannot tell. A generator works for whoever resumes it. `awaited` is null, or the operand: if

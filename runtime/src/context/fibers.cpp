@@ -27,6 +27,7 @@ void end_slices_and_during(Thread& thread) {
     close_slices_above(*arena, thread, 0);
   }
   set_open_during(thread, 0);
+  context_of(thread).open_allocators = 0;
 }
 
 }  // namespace
@@ -39,7 +40,8 @@ bool has_empty_context(Thread& thread) {
   const ThreadContext& context = context_of(thread);
   return thread.labels.count == fixed_label_count && thread.labels.items[scope_position].value == 0 &&
          thread.labels.items[task_position].value == 0 && context.tasks.depth == 0 &&
-         context.open_slices == 0 && context.slice_base == 0 && context.open_during == 0;
+         context.open_slices == 0 && context.slice_base == 0 && context.open_during == 0 &&
+         context.open_allocators == 0;
 }
 
 void leave_fiber(Thread& thread, ParkedFiber& fiber, bool bequeaths) {

@@ -94,7 +94,7 @@ FlowId new_flow_id(Thread& thread) {
 
 Floor floor_of(Thread& thread) {
   const ThreadContext& context = context_of(thread);
-  return {context.tasks.depth, context.open_slices, context.open_during};
+  return {context.tasks.depth, context.open_slices, context.open_during, context.open_allocators};
 }
 
 void start_parked(Parked& parked, FlowId flow, const shared::LabelSet& labels) {
@@ -119,6 +119,8 @@ void park(Thread& thread, const Floor& floor, Parked& parked) {
   parked.during = std::max(context.open_during - floor.during, 0);
   parked.session_serial = current_serial();
   context.open_during -= parked.during;
+  parked.allocators = context.open_allocators - floor.allocators;
+  context.open_allocators = floor.allocators;
 }
 
 void unpark(Thread& thread, const Parked& parked) {
@@ -126,6 +128,7 @@ void unpark(Thread& thread, const Parked& parked) {
   context.flow = parked.flow;
   context.slice_base = context.open_slices + parked.slice_base;
   unpark_during(thread, parked);
+  context.open_allocators += parked.allocators;
   restore_labels(thread, parked.labels);
   unpark_tasks(thread, parked);
   resume_slices(thread, {parked.sites, parked.slice_count});

@@ -13,6 +13,7 @@ struct Floor {
   std::size_t tasks;
   std::uint32_t slices;
   std::int32_t during;
+  std::int32_t allocators;
 };
 
 // A context that no thread has. It holds the tasks of its frames, but for a borrowed one.
@@ -25,6 +26,7 @@ struct Parked {
   std::int32_t during;
   std::uint32_t session_serial;  // Of the recording that still counts those DURING calls.
   std::uint32_t borrowed_id;     // Of the task in the first frame, if that is borrowed.
+  std::int32_t allocators;
   std::uint64_t last_serial;
   std::size_t frame_count;
   TaskFrame frames[max_frames];

@@ -31,6 +31,7 @@ struct JumpMark {
   std::uint32_t slice_base;
   std::uint32_t open_slices;
   std::int32_t open_during;
+  std::int32_t open_allocators;
   shared::LabelSet labels;
 };
 
@@ -70,6 +71,7 @@ void note_mark(Thread& thread, const void* buffer) {
   mark->slice_base = context_of(thread).slice_base;
   mark->open_slices = context_of(thread).open_slices;
   mark->open_during = context_of(thread).open_during;
+  mark->open_allocators = context_of(thread).open_allocators;
   copy_labels(mark->labels, thread.labels);
 }
 
@@ -107,6 +109,7 @@ void return_to_mark(const void* buffer) {
   }
   context_of(*thread).flow = mark->flow;
   context_of(*thread).slice_base = mark->slice_base;
+  context_of(*thread).open_allocators = mark->open_allocators;
   end_tasks_after(*thread, mark->task_serial);
   set_open_during(*thread, std::min(mark->open_during, context_of(*thread).open_during));
   restore_labels(*thread, mark->labels);

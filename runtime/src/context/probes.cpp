@@ -1,5 +1,6 @@
 // The entry points of the code that the instrumenter inserts.
 
+#include <pprofkit/pprofkit.h>
 #include <pprofkit/probe.h>
 
 #include <utility>
@@ -25,6 +26,9 @@ struct Guard {
     std::uint64_t task_serial;
   };
 };
+
+static_assert(PPROFKIT_PROBE_ALLOCATOR == static_cast<int>(shared::SiteKind::allocator) &&
+              PPROFKIT_PROBE_DEALLOCATOR == static_cast<int>(shared::SiteKind::deallocator));
 
 unsigned load(const pprofkit_probe& probe, ProbeState part) {
   return __atomic_load_n(&probe.state[part], __ATOMIC_ACQUIRE);
@@ -79,7 +83,9 @@ __attribute__((noinline)) bool decide(pprofkit_probe& probe) {
   if (arena == nullptr) {
     return false;
   }
-  const bool enabled = lists_this_run(probe.workloads, arena->settings);
+  const bool is_of_pool = probe.kind == PPROFKIT_PROBE_ALLOCATOR || probe.kind == PPROFKIT_PROBE_DEALLOCATOR;
+  const bool enabled =
+      lists_this_run(probe.workloads, arena->settings) && (!is_of_pool || arena->settings.heap);
   store(probe, probe_verdict, current_serial() * 2 + (enabled ? 1 : 0));
   return enabled;
 }
@@ -150,6 +156,8 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_enter(pprofkit_guar
     guard.task_serial = begin_task(*thread, load(*probe, probe_name));
   } else if (probe->kind == PPROFKIT_PROBE_DURING) {
     set_open_during(*thread, context_of(*thread).open_during + 1);
+  } else if (probe->kind == PPROFKIT_PROBE_ALLOCATOR && context_of(*thread).open_allocators == 0) {
+    context_of(*thread).open_allocators = 1;
   } else {
     guard.thread = nullptr;
   }
@@ -197,6 +205,23 @@ PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_leave(pprofkit_guar
   } else if (context_of(*thread).open_during > 0) {
     set_open_during(*thread, context_of(*thread).open_during - 1);
   }
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_allocated(pprofkit_guard* handle,
+                                                                       const char* pool, const void* block,
+                                                                       unsigned long size) {
+  if (Thread* thread = thread_running(inside<Guard>(handle).label.flow)) {
+    context_of(*thread).open_allocators = 0;
+  }
+  pprofkit_allocated(pool, block, size);
+}
+
+PPROFKIT_EXPORT __attribute__((nothrow)) void pprofkit_probe_freed(pprofkit_probe* probe, const char* pool,
+                                                                   const void* block) {
+  if (Thread* thread = thread_for(*probe)) {
+    count_probe_hit(*thread, *probe);
+  }
+  pprofkit_freed(pool, block);
 }
 
 }  // namespace pprofkit::runtime

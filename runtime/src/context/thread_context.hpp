@@ -85,6 +85,7 @@ struct ThreadContext {
   std::uint32_t slice_base;  // How many of the open slices belong to the flows that resumed this one.
   std::uint32_t open_slices;
   std::int32_t open_during;
+  std::int32_t open_allocators;  // Calls of ALLOCATOR functions that will report a block.
   std::uint64_t jump_count;
   std::size_t jump_mark_count;
   Task* inherited_task;

@@ -2,7 +2,6 @@
 
 #include <link.h>
 
-#include "core/benchmark_report.hpp"
 #include "core/modules.hpp"
 #include "core/session.hpp"
 #include "core/system.hpp"
@@ -47,11 +46,7 @@ void announce_loaded_files() {
       nullptr);
 }
 
-// The first thing that the _init of any program or library does is to call this, if it is defined. That shows
-// each load without wrapping dlopen, whose search depends on who calls it. A program built with -pg has its
-// own.
-PPROFKIT_EXPORT void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
-  name_benchmark_report();
+void announce_new_file(const void* address) {
   if (current_arena() == nullptr || this_thread() == nullptr) {
     return;
   }
@@ -59,8 +54,7 @@ PPROFKIT_EXPORT void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier,
   const Busy busy;
   shared::Arena* arena = busy.nested() ? nullptr : current_arena();
   shared::Module* module =
-      arena != nullptr ? announce(*arena, reinterpret_cast<shared::Frame>(__builtin_return_address(0)))
-                       : nullptr;
+      arena != nullptr ? announce(*arena, reinterpret_cast<shared::Frame>(address)) : nullptr;
   // A program may delete a plugin as soon as it has loaded it, but not a library of the system's.
   if (module != nullptr && std::strncmp(module->path, "/usr/", 5) != 0 &&
       std::strncmp(module->path, "/lib", 4) != 0 && !arena->is_slow_to_hold) {

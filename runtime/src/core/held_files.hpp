@@ -6,4 +6,7 @@ namespace pprofkit::runtime {
 // Those loaded before the process joined the recording.
 void announce_loaded_files();
 
+// The one that has this address, as it is loaded.
+void announce_new_file(const void* address);
+
 }  // namespace pprofkit::runtime

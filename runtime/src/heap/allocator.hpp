@@ -26,6 +26,10 @@ void* allocate_counted(std::size_t size, Allocate allocate) {
 // The same for one that frees `block` unless it fails, as realloc does.
 template <class Reallocate>
 void* reallocate_counted(void* block, std::size_t size, Reallocate reallocate) {
+  // As when reallocarray calls realloc. The outer call counts.
+  if (local.is_resizing) {
+    return reallocate();
+  }
   const PendingRelease release = begin_resize(block);
   local.is_resizing = block != nullptr;
   void* result = allocate_counted(size, [&] {

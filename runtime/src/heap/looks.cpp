@@ -130,6 +130,12 @@ void note_shrinking(shared::Arena& arena, std::uint64_t bytes) {
   }
 }
 
+bool leaks_are_checked() {
+  const Busy busy;
+  const shared::Arena* arena = current_arena();
+  return arena != nullptr && arena->settings.leaks && session.slot->pid == getpid();
+}
+
 void wait_for_look_at_exit() {
   // The callers' registers go to the stack, where the leak check finds them.
   __builtin_unwind_init();

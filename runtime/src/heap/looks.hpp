@@ -12,6 +12,9 @@ void restart_looks();
 void note_growing(std::uint64_t bytes);
 void note_shrinking(shared::Arena& arena, std::uint64_t bytes);
 
+// In this very process.
+bool leaks_are_checked();
+
 // The last look, which is also the leak check. Safe in a signal handler.
 void wait_for_look_at_exit();
 

@@ -1,8 +1,8 @@
 #include "openmp/pool_threads.hpp"
 
 #include "context/thread_context.hpp"
+#include "core/dynamic_section.hpp"
 #include "core/session.hpp"
-#include "openmp/dynamic_section.hpp"
 #include "openmp/teams.hpp"
 
 namespace pprofkit::runtime {

@@ -4,9 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include "core/dynamic_section.hpp"
 #include "core/modules.hpp"
 #include "core/system.hpp"
-#include "openmp/dynamic_section.hpp"
 
 namespace pprofkit::runtime {
 namespace {
@@ -21,11 +21,6 @@ constexpr std::size_t answer_count = 1024;
 constexpr std::size_t answers_tried = 4;
 Answer answers[answer_count + answers_tried];
 
-const link_map* file_at(const void* address) {
-  dl_find_object object;
-  return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object.dlfo_link_map : nullptr;
-}
-
 std::uint64_t mix_address(std::uint64_t hash, const void* address) {
   return mix(hash, reinterpret_cast<std::uintptr_t>(address));
 }
@@ -37,18 +32,6 @@ std::uint64_t mix_file(std::uint64_t hash, const void* address) {
   }
   return mix_address(mix_address(mix_address(hash, object.dlfo_link_map), object.dlfo_eh_frame),
                      object.dlfo_map_end);
-}
-
-// No file comes or goes meanwhile. The lock is not the one that dlopen holds while constructors run, which
-// may start regions and wait for their teams.
-template <class Action>
-void with_files_held(Action action) {
-  dl_iterate_phdr(
-      [](dl_phdr_info*, std::size_t, void* argument) {
-        (*static_cast<Action*>(argument))();
-        return 1;
-      },
-      &action);
 }
 
 struct Definitions {

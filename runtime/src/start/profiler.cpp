@@ -14,6 +14,7 @@
 #include "core/session.hpp"
 #include "gperftools/engine.hpp"
 #include "heap/allocator.hpp"
+#include "heap/plugins.hpp"
 #include "start/recorder_launch.hpp"
 #include "start/recording.hpp"
 
@@ -83,6 +84,7 @@ void load() {
   find_next_functions();
   name_benchmark_report();
   prepare_allocator_hooks();
+  prepare_plugins();
   this_thread();
   install_fork_handlers();
   pthread_atfork(nullptr, nullptr, [] { start_mutex.reset(); });

@@ -20,6 +20,8 @@
 #include "gperftools/engine.hpp"
 #include "heap/allocator.hpp"
 #include "heap/looks.hpp"
+#include "heap/built_in_allocator.hpp"
+#include "heap/plugins.hpp"
 #include "start/threads.hpp"
 #include "unwind/walk.hpp"
 
@@ -238,12 +240,14 @@ bool join_recording(const char* address, Coverage coverage) {
   restart_states(*thread);
   announce_loaded_files();
   note_if_shrunk(*arena);
-  if ((arena->settings.heap || arena->settings.gperftools == shared::Gperftools::heap) && !heap_is_seen()) {
+  if (arena->settings.gperftools == shared::Gperftools::heap ? !heap_is_seen() || allocator_is_built_in()
+                                                             : arena->settings.heap && !heap_is_seen()) {
     send_note(shared::Drop::heap_not_seen);
   }
   if (arena->settings.leaks && heap_is_of_sanitizer()) {
     send_note(shared::Drop::leaks_under_sanitizer);
   }
+  follow_loaded_plugins();
   start_gperftools(*arena);
   shared::ring_doorbell(*arena);
   return true;
@@ -256,6 +260,7 @@ void leave_recording(Leaving leaving, bool wait_for_files) {
     return;
   }
   const KeepErrno keep_errno;
+  report_unseen_plugins();
   finish_gperftools();
   wait_for_look_at_exit();
   recorder_is_listening(*arena);
@@ -286,6 +291,10 @@ bool fit_recording_to_limits() {
 }
 
 void note_sudden_exit() {
+  // It takes the loader's lock, which only a leak check is worth in what may be a signal handler.
+  if (leaks_are_checked()) {
+    report_unseen_plugins();
+  }
   wait_for_look_at_exit();
   const Busy busy;
   const shared::Arena* arena = current_arena();

@@ -114,6 +114,22 @@ add_subject(leaks_plain $<TARGET_OBJECTS:plain_leaks_objects> subject_library)
 add_subject(leaks_sanitized $<TARGET_OBJECTS:plain_leaks_objects> subject_library)
 target_link_options(subject_leaks_sanitized PRIVATE -fsanitize=leak)
 
+add_subject(plugin_host plugin_host.c)
+add_subject(plugin_host_jemalloc plugin_host.c ${jemalloc_library})
+foreach(name IN ITEMS lazy now eager jemalloc silent)
+  add_library(heap_plugin_${name} MODULE heap_plugin.c)
+  add_dependencies(runtime_subjects heap_plugin_${name})
+endforeach()
+target_link_options(heap_plugin_lazy PRIVATE LINKER:-z,lazy)
+target_link_options(heap_plugin_now PRIVATE LINKER:-z,now,-z,relro)
+target_compile_options(heap_plugin_now PRIVATE -fno-plt)
+target_compile_definitions(heap_plugin_eager PRIVATE ALLOCATES_AT_LOAD)
+target_link_options(heap_plugin_jemalloc PRIVATE LINKER:-z,lazy)
+target_link_libraries(heap_plugin_jemalloc PRIVATE ${jemalloc_library})
+# It has no _init, and so does not call __gmon_start__.
+target_link_options(heap_plugin_silent PRIVATE -nostartfiles)
+set_target_properties(subject_plugin_host PROPERTIES BUILD_RPATH "$ORIGIN")
+
 # The runtime itself under each sanitizer, built into the program so that it stands before the sanitizer's hooks.
 foreach(part IN ITEMS HOOK CORE)
   get_target_property(${part}_sources pprofkit_runtime PPROFKIT_${part}_SOURCES)

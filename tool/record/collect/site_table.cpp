@@ -56,7 +56,8 @@ run::State SiteTable::state_of(const Row& row, const Catalog& catalog) {
 }
 
 void SiteTable::describe(run::Run& run, const Catalog& catalog, bool traced, bool during) const {
-  constexpr std::array kind_names{"scope", "label", "task", "during", "region"};
+  constexpr std::array kind_names{"scope",  "label", "task",      "during",
+                                  "region", "state", "allocator", "deallocator"};
   for (const Row& row : rows_) {
     const auto kind = static_cast<std::size_t>(row.site.kind);
     if (row.site.kind == shared::SiteKind::state &&

@@ -1,8 +1,6 @@
-#include "openmp/dynamic_section.hpp"
+#include "core/dynamic_section.hpp"
 
 #include <cstring>
-#include <span>
-#include <utility>
 
 #include "core/system.hpp"
 
@@ -26,6 +24,11 @@ std::uint32_t gnu_hash(const char* name) {
 
 const char* file_name_of(const link_map& file) {
   return without_folder(file.l_name);
+}
+
+const link_map* file_at(const void* address) {
+  dl_find_object object;
+  return _dl_find_object(const_cast<void*>(address), &object) == 0 ? object.dlfo_link_map : nullptr;
 }
 
 std::uintptr_t DynamicSection::value_of(ElfW(Sxword) tag) const {
@@ -66,9 +69,15 @@ void* DynamicSection::find(const char* name) const {
 }
 
 bool DynamicSection::needs(const link_map& library) const {
+  const DynamicSection other(library);
+  const std::uintptr_t soname = other.value_of(DT_SONAME);
   for (const ElfW(Dyn)* entry = file_.l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_NEEDED &&
-        std::strcmp(without_folder(table<char>(DT_STRTAB) + entry->d_un.d_val), file_name_of(library)) == 0) {
+    if (entry->d_tag != DT_NEEDED) {
+      continue;
+    }
+    const char* needed = table<char>(DT_STRTAB) + entry->d_un.d_val;
+    if (std::strcmp(without_folder(needed), file_name_of(library)) == 0 ||
+        (soname != 0 && std::strcmp(needed, other.table<char>(DT_STRTAB) + soname) == 0)) {
       return true;
     }
   }
@@ -76,26 +85,18 @@ bool DynamicSection::needs(const link_map& library) const {
 }
 
 DynamicSection::Binding DynamicSection::find_binding(bool (*is_chosen)(const char*, const void*)) const {
-  const auto* symbols = table<ElfW(Sym)>(DT_SYMTAB);
-  const char* names = table<char>(DT_STRTAB);
-  for (const auto& [start, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
-    for (const ElfW(Rela) & place :
-         std::span(table<ElfW(Rela)>(start), value_of(size) / sizeof(ElfW(Rela)))) {
-      const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(place.r_info)];
-      if (symbol.st_name == 0 || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) {
-        continue;
-      }
-      void* function = nullptr;
-      std::memcpy(static_cast<void*>(&function), reinterpret_cast<const void*>(file_.l_addr + place.r_offset),
-                  sizeof function);
-      // Until a lazy binding is made, it leads into the file itself.
-      if (is_chosen(names + symbol.st_name, function) && module_of(function) != nullptr &&
-          module_of(function) != module_of(file_.l_ld)) {
-        return {names + symbol.st_name, function};
-      }
+  Binding found{};
+  for_each_slot([&](const Slot& slot) {
+    if (found.name != nullptr || !slot.is_function) {
+      return;
     }
-  }
-  return {};
+    void* function = slot.value();
+    if (is_chosen(slot.name, function) && module_of(function) != nullptr &&
+        module_of(function) != module_of(file_.l_ld)) {
+      found = {slot.name, function};
+    }
+  });
+  return found;
 }
 
 }  // namespace pprofkit::runtime
