@@ -17,7 +17,8 @@ namespace pprofkit::report {
 
 using namespace analysis;
 
-SourceFile read_source_file(const std::string& file, const SourcePaths& paths, const SourceVersions& versions) {
+SourceFile read_source_file(const std::string& file, const SourcePaths& paths,
+                            const SourceVersions& versions) {
   constexpr std::size_t source_bytes_limit = std::size_t{64} << 20;
   SourceFile source{find_source(file, paths)};
   if (!source.path) {

@@ -39,7 +39,8 @@ struct SourceFile {
   std::string warning;  // That it may have changed since it was profiled.
 };
 
-SourceFile read_source_file(const std::string& file, const analysis::SourcePaths& paths, const analysis::SourceVersions& versions);
+SourceFile read_source_file(const std::string& file, const analysis::SourcePaths& paths,
+                            const analysis::SourceVersions& versions);
 std::string printable_source(std::string_view line);
 
 // Two lines.

@@ -20,6 +20,7 @@ add_library(pprofkit_viewer STATIC
   files.cpp
   instructions.cpp
   load.cpp
+  memory.cpp
   page.cpp
   samples.cpp
   server.cpp

@@ -10,6 +10,7 @@
 #include "analysis/source_versions.hpp"
 #include "run/run.hpp"
 #include "viewer/instructions.hpp"
+#include "viewer/memory.hpp"
 #include "viewer/samples.hpp"
 #include "viewer/tables.hpp"
 #include "viewer/timeline.hpp"
@@ -30,9 +31,10 @@ struct Document {
   std::vector<SampleSet> profiles;
   std::vector<SampleSet> base;              // Of each name, the usual one comes first, and then older runs.
   std::vector<std::string> unloaded_bases;  // The files of yet older runs.
-  bool is_comparison = false;  // The base came in the same file.
+  bool is_comparison = false;               // The base came in the same file.
   std::optional<Timeline> timeline;
   std::optional<run::Run> run;
+  std::optional<Memory> memory;  // In a workload's folder, it is of another run than `run`.
   Instructions instructions;
   std::vector<std::filesystem::path> source_roots;
   analysis::SourceVersions source_versions;
@@ -57,6 +59,9 @@ void for_each_set(AnyDocument& document, const Visit& visit) {
   }
   if (document.timeline && document.timeline->samples) {
     visit(*document.timeline->samples);
+  }
+  if (document.memory && document.memory->moments) {
+    visit(*document.memory->moments);
   }
 }
 

@@ -86,10 +86,19 @@ class Encoder {
               {"runs", set.origin.runs},
               {"buildIds", set.origin.build_ids}}},
             {"isOfAnotherRun", set.is_of_another_run},
-{"types", types},
+            {"types", types},
             {"defaultColumn", set.default_column},
             {"rows", rows},
             {"intervals", intervals}};
+  }
+
+  Json memory(const Memory& memory) {
+    Json json = Json::parse(run::to_json(run::Run{.memory = memory.figures})).at("memory");
+    json["samples"] = memory.moments ? set(*memory.moments, false) : Json();
+    for (const run::MemoryPartInfo& part : run::memory_parts) {
+      json["parts"].push_back({{"key", part.key}, {"title", part.title}});
+    }
+    return json;
   }
 
   Json timeline(const Timeline& timeline) {
@@ -299,6 +308,7 @@ std::string encode(const Document& document, std::optional<std::uint64_t> genera
   data["timeline"] = timeline ? encoder.timeline(*timeline) : Json();
   data["traceSamples"] = timeline && timeline->samples ? encoder.set(*timeline->samples, true) : Json();
   data["run"] = document.run ? Json::parse(run::to_json(*document.run)) : Json();
+  data["memory"] = document.memory ? encoder.memory(*document.memory) : Json();
   data["graphError"] = document.graph_error;
   data["sources"] = Json::object();
   for (const auto& [file, source] : document.sources) {

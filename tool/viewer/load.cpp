@@ -98,6 +98,7 @@ class Loader {
       load_intervals(data);
     }
     load_profiles(files.profiles, document_.profiles);
+    load_memory(files);
     load_trace(files);
     load_base(files);
     tell_of_separate_runs(files);
@@ -192,6 +193,28 @@ class Loader {
                *document_.tables);
       document_.is_comparison = true;
       document_.base.back().origin.title = "the first count of each line";
+    }
+  }
+
+  void load_memory(const Files& files) {
+    const auto source = std::ranges::find(files.profiles, run::info(Mode::mem).file,
+                                          [](const Source& each) { return fs::path(each.name).filename(); });
+    if (inputs_.sources.size() != 1 || source == files.profiles.end()) {
+      return;
+    }
+    const fs::path file = run::RunFolder(fs::path(source->name).parent_path()).moments_file();
+    try {
+      const std::optional<run::Run> run = load::read_run_of(source->name, Mode::mem, {});
+      if (!run || !run->memory) {
+        return;
+      }
+      document_.memory = {*run->memory};
+      if (run->memory->moments.size() > 1) {
+        document_.memory->moments = moments_set(filtered(load::load_profiles({file}, loading_).profile),
+                                                run->memory->moments, *document_.tables);
+      }
+    } catch (const Error& error) {
+      warn(fmt::format("The memory over time has no stacks. {}: {}", file.string(), error.what()));
     }
   }
 

@@ -25,8 +25,7 @@ class ProfileMaker {
       stack.clear();
       for (const shared::Frame frame : catalog_.frames(draft_.places[row].stack)) {
         const bool is_in_no_file = module_number_of(frame) == 0 && frame != shared::cut_frame;
-        stack.push_back(is_in_no_file ? generated_location(frame, row)
-                                      : location_of(frame));
+        stack.push_back(is_in_no_file ? generated_location(frame, row) : location_of(frame));
       }
       builder_.add_sample(stack, values_of(row), labels_of(row));
     }

@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "record/outside/process_watch.hpp"
+#include "record/outside/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -56,7 +56,7 @@ std::uint64_t page_size() {
 
 std::vector<MemoryMapping> read_memory_mappings(pid_t pid) {
   std::vector<MemoryMapping> mappings;
-  std::ifstream smaps(fmt::format("/proc/{}/smaps", pid));
+  std::ifstream smaps(fmt::format("/proc/{}/smaps", live_thread(pid)));
   for (std::string line; std::getline(smaps, line);) {
     if (std::isupper(line[0] & 0xff) == 0) {
       mappings.push_back(parse_mapping_head(line));
@@ -70,31 +70,20 @@ std::vector<MemoryMapping> read_memory_mappings(pid_t pid) {
 std::uint64_t read_resident_size(pid_t pid) {
   std::uint64_t all_pages = 0;
   std::uint64_t resident_pages = 0;
-  std::istringstream(read_process_file(pid, "statm")) >> all_pages >> resident_pages;
+  std::istringstream(read_process_file(live_thread(pid), "statm")) >> all_pages >> resident_pages;
   return resident_pages * page_size();
 }
 
 std::uint64_t read_peak_resident_size(pid_t pid) {
-  std::ifstream status(fmt::format("/proc/{}/status", pid));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("VmHWM:")) {
-      return bytes_in_field(line);
-    }
-  }
-  return 0;
+  return std::atoll(proc_field(read_process_file(live_thread(pid), "status"), "VmHWM").c_str()) * 1024;
 }
 
 ProcessFile::ProcessFile(pid_t pid, const char* name)
-    : descriptor_(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC)) {}
-
-ProcessFile::~ProcessFile() {
-  if (is_open()) {
-    close(descriptor_);
-  }
-}
+    : descriptor_(open(fmt::format("/proc/{}/{}", live_thread(pid), name).c_str(), O_RDONLY | O_CLOEXEC)) {}
 
 std::span<std::uint64_t> ProcessFile::read(std::uint64_t position, std::span<std::uint64_t> words) const {
-  const ssize_t size = pread(descriptor_, words.data(), words.size_bytes(), static_cast<off_t>(position));
+  const ssize_t size =
+      pread(descriptor_.get(), words.data(), words.size_bytes(), static_cast<off_t>(position));
   return words.first(std::max<ssize_t>(size, 0) / sizeof(std::uint64_t));
 }
 

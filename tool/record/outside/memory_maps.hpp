@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "record/descriptor.hpp"
+
 // A process's memory, as /proc shows it.
 namespace pprofkit::record {
 
@@ -45,16 +47,13 @@ std::uint64_t read_peak_resident_size(pid_t pid);
 class ProcessFile {
  public:
   ProcessFile(pid_t pid, const char* name);
-  ProcessFile(const ProcessFile&) = delete;
-  ProcessFile& operator=(const ProcessFile&) = delete;
-  ~ProcessFile();
 
-  bool is_open() const { return descriptor_ >= 0; }
+  bool is_open() const { return static_cast<bool>(descriptor_); }
   // The part of `words` that could be filled.
   std::span<std::uint64_t> read(std::uint64_t position, std::span<std::uint64_t> words) const;
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 // Which pages are there. It is quickest when asked in ascending order.

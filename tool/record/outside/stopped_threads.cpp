@@ -7,13 +7,12 @@
 #include <sys/wait.h>
 
 #include <cstring>
-#include <filesystem>
 #include <set>
 #include <thread>
 
 #include <fmt/core.h>
 
-#include "record/outside/process_watch.hpp"
+#include "record/outside/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -43,7 +42,7 @@ ThreadRegisters read_all_registers(pid_t tid) {
 }
 
 bool has_thread_ended(pid_t pid, pid_t tid) {
-  const std::string status = read_process_file(pid, fmt::format("task/{}/stat", tid));
+  const std::string status = read_thread_file(pid, tid, "stat");
   const std::size_t name_end = status.rfind(") ");
   return name_end == std::string::npos || status[name_end + 2] == 'Z' || status[name_end + 2] == 'X';
 }
@@ -55,10 +54,8 @@ StoppedThreads::StoppedThreads(pid_t pid, pid_t spared) {
   // A thread may start another before it stops.
   for (std::size_t known = 0; known != seen.size() && failure_.empty();) {
     known = seen.size();
-    std::error_code error;
-    for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), error);
-         task != end(task) && failure_.empty(); task.increment(error)) {
-      if (const pid_t tid = std::atoi(task->path().filename().c_str()); seen.insert(tid).second) {
+    for (const pid_t tid : list_threads(pid)) {
+      if (failure_.empty() && seen.insert(tid).second) {
         stop(pid, tid);
       }
     }
