@@ -69,6 +69,7 @@ class Encoder {
       types.push_back({{"type", type.type.type},
                        {"unit", type.type.unit},
                        {"title", described.title},
+                       {"figure", described.figure},
                        {"kind", type_kinds.at(static_cast<std::size_t>(described.kind))},
                        {"hasExactTotal", analysis::has_exact_total(type.type)},
                        {"graph", type.graph},
@@ -95,6 +96,7 @@ class Encoder {
   Json memory(const Memory& memory) {
     Json json = Json::parse(run::to_json(run::Run{.memory = memory.figures})).at("memory");
     json["samples"] = memory.moments ? set(*memory.moments, false) : Json();
+    json["isSampled"] = memory.is_sampled;
     for (const run::MemoryPartInfo& part : run::memory_parts) {
       json["parts"].push_back({{"key", part.key}, {"title", part.title}});
     }

@@ -208,7 +208,7 @@ class Loader {
       if (!run || !run->memory) {
         return;
       }
-      document_.memory = {*run->memory};
+      document_.memory = {*run->memory, run->totals.allocated_objects_error != 0};
       if (run->memory->moments.size() > 1) {
         document_.memory->moments = moments_set(filtered(load::load_profiles({file}, loading_).profile),
                                                 run->memory->moments, *document_.tables);

@@ -12,6 +12,7 @@ namespace pprofkit::viewer {
 // What a recording in mem mode has besides its profile.
 struct Memory {
   run::Memory figures;
+  bool is_sampled = false;
   std::optional<SampleSet> moments;  // A row's place is its position among the figures' moments.
 };
 

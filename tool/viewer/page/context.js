@@ -1,4 +1,5 @@
 import { isAutomaticKey } from "#page/data/costs.js";
+import { atPickedMoment } from "#page/data/memory.js";
 import { narrows, select } from "#page/data/selection.js";
 import { noGroup } from "#page/state.js";
 import { emptyState } from "#page/widgets/controls.js";
@@ -33,10 +34,23 @@ function usualGroup(model, { view }, metric) {
 
 /** @type {(model: Model, state: State) => BareContext} */
 export function makeContext(model, state) {
-  const metric =
+  const chosen =
     state.range && state.view !== "compare" ? model.metricInRange(state.type) : model.metric(state.type);
+  const metric = atPickedMoment(model, state, chosen);
   const { labels, focus, ignore, merge, collapse, own, range, thread, task } = state;
-  const key = JSON.stringify([metric?.id, labels, focus, ignore, merge, collapse, own, range, thread, task]);
+  const key = JSON.stringify([
+    metric?.id,
+    metric?.moment,
+    labels,
+    focus,
+    ignore,
+    merge,
+    collapse,
+    own,
+    range,
+    thread,
+    task,
+  ]);
   if (metric && last?.key !== key) {
     last = { key, selection: select(model, metric, state) };
   }

@@ -71,12 +71,14 @@ function describeRange({ model, state, metric }, [begin, end]) {
 
 /** @param {BareContext} context */
 function chips(context) {
-  const { state } = context;
+  const { state, metric } = context;
   /** @type {(kind: "focus" | "ignore" | "merge" | "collapse") => HTMLElement[]} */
   const functions = (kind) =>
     state[kind].map((name) => chip(kind, name, { [kind]: state[kind].filter((other) => other !== name) }));
   return [
     state.range && chip("range", describeRange(context, state.range), { range: null, thread: "" }),
+    metric?.moment !== undefined &&
+      chip("moment", formatDuration(Number(state.moment) * 1e6), { moment: "" }),
     ...state.labels.map(([key, value]) => chip(key, value || "(none)", toggleLabel(state, key, value))),
     ...functions("focus"),
     ...functions("ignore"),

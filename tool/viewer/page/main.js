@@ -66,9 +66,9 @@ function firstView({ data, hasHistory }) {
  * @type {(context: BareContext, view: string) => HTMLElement[]}
  */
 function factsBeside({ model, metric }, view) {
-  const measured = metric?.profile.name ?? "";
-  const byView = { timeline: ["trace"], tasks: ["tasks"], labels: [measured, "states", "openmp"] };
-  const figures = byView[/** @type {keyof byView} */ (view)] ?? [measured];
+  const measured = [model.metric(metric?.id ?? "")?.profile.name ?? "", metric?.figure ?? ""];
+  const byView = { timeline: ["trace"], tasks: ["tasks"], labels: [...measured, "states", "openmp"] };
+  const figures = byView[/** @type {keyof byView} */ (view)] ?? measured;
   return (view === "overview" ? [] : (model.data.run?.facts ?? []))
     .filter(
       ({ harm, affects }) => harm !== "detail" && ["all", ...figures].some((one) => affects.includes(one)),
@@ -122,7 +122,11 @@ function onKey(event, views) {
     if (search) {
       go({ search: "" });
     } else {
-      go(zoom.length > 0 || fn || task ? { zoom: [], fn: "", task: "" } : { range: null, thread: "" });
+      go(
+        zoom.length > 0 || fn || task
+          ? { zoom: [], fn: "", task: "" }
+          : { range: null, thread: "", moment: "" },
+      );
     }
   } else if (event.target === searchBox && event.key === "Enter") {
     event.preventDefault();

@@ -16,6 +16,7 @@
  * @property {string} own Not empty if library frames are hidden.
  * @property {Range | null} range
  * @property {string} thread Narrows the range to one thread of the trace.
+ * @property {string} moment When resident memory is shown, in milliseconds; empty for its peak.
  * @property {string} direction
  * @property {string} tree "down" or "up" if the table of functions is a call tree.
  * @property {string} group A label key; `noGroup` for none, and empty for the view's own choice.
@@ -56,6 +57,7 @@ export function readState() {
     own: text("own"),
     range: parseRange(parameters.get("range")),
     thread: text("thread"),
+    moment: text("moment"),
     direction: text("direction"),
     tree: text("tree"),
     group: text("group"),

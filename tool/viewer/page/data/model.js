@@ -3,7 +3,7 @@
 /**
  * Stack i is at positions starts[i] up to starts[i + 1] of the other two.
  * @typedef {{starts: Uint32Array, frames: Column, functions: Uint32Array}} Stacks
- * @typedef {{profile: Profile, column: number}} Source
+ * @typedef {{profile: Profile, column: number, moment?: number}} Source
  * @typedef {SampleType & Source & {id: string, bases: Source[], timed?: Source}} Metric
  */
 

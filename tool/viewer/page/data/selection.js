@@ -63,16 +63,17 @@ function stackTest(model, filter) {
   };
 }
 
+/** @type {(intervals: Range[], range: Range) => boolean[]} */
+export const intervalsIn = (intervals, [from, to]) =>
+  intervals.map(([begin, end]) => (begin + end) / 2 >= from && (begin + end) / 2 <= to);
+
 /**
  * Which intervals of a continuous profile count: those with their middle in the range. Of these, memory in use
  * comes from the last alone, and the peak from the highest.
  * @type {(source: Source, range: Range | null) => boolean[]}
  */
 export function countedIntervals({ profile, column }, range) {
-  const [from, to] = range ?? [-Infinity, Infinity];
-  const inside = profile.intervals.map(
-    ([begin, end]) => (begin + end) / 2 >= from && (begin + end) / 2 <= to,
-  );
+  const inside = intervalsIn(profile.intervals, range ?? [-Infinity, Infinity]);
   const { kind } = profile.types[column];
   let chosen = inside.lastIndexOf(true);
   if (kind === "peak") {
@@ -89,6 +90,9 @@ export function countedIntervals({ profile, column }, range) {
  */
 function shareInRange(model, source, { range, thread, task }) {
   const { interval, begin, duration, thread: threads } = source.profile.rows;
+  if (interval && source.moment !== undefined) {
+    return (row) => Number(interval[row] === source.moment);
+  }
   if (interval) {
     const counted = countedIntervals(source, range);
     return (row) => Number(counted[interval[row]]);

@@ -9,6 +9,7 @@
  * @property {string} unit Time is in nanoseconds, and memory in bytes.
  * @property {string} title
  * @property {"flow" | "level" | "peak"} kind Whether intervals add up, or the last or the highest counts.
+ * @property {string} figure What a fact names if it affects this type alone, or empty.
  * @property {boolean} hasExactTotal As time has. That of the heap, or of waits for locks, is an estimate.
  * @property {string} graph The unfiltered call graph as SVG, if a saved report has it.
  * @property {string} ownGraph The same without library frames.
@@ -118,6 +119,28 @@
  * @property {{text: string, harm: string, affects: string[]}[]} facts
  */
 
+/**
+ * As in run.json, but for the last three members of Memory.
+ * @typedef {{time_ms: number, bytes: number, heap_error: number, parts: Record<string, number>}} Moment
+ * @typedef {{function: string, file: string, line: number, callers: string[]}} CallSite
+ * @typedef {{upper: number, count: number}} Spread
+ * @typedef {{site: CallSite, objects: number, bytes: number, temporary_objects: number, sizes: Spread[],
+ *   lifetimes_ns: Spread[]}} Allocations
+ * @typedef {{site: CallSite, labels: Record<string, string>, bytes: number, objects: number,
+ *   indirect_bytes: number}} Leak
+ * @typedef {{bytes: number, objects: number, reachable_bytes: number, reachable_objects: number,
+ *   suppressed_bytes: number, suppressed_objects: number, largest: Leak[]}} Leaks
+ * @typedef {object} Memory
+ * @property {Moment | null} [resident]
+ * @property {Moment[]} moments
+ * @property {Allocations[]} stacks
+ * @property {{kind: "growing" | "regrowth" | "temporary", site: CallSite, text: string}[]} findings
+ * @property {Leaks | null} [leaks]
+ * @property {Profile | null} samples Of the moments. A row's interval is its moment.
+ * @property {{key: string, title: string}[]} parts
+ * @property {boolean} isSampled
+ */
+
 /** @typedef {{text: string, warning: string}} SourceFile The warning says that it may have changed. */
 
 /**
@@ -139,6 +162,7 @@
  * @property {Profile | null} traceSamples
  * @property {Timeline | null} timeline
  * @property {Run | null} run
+ * @property {Memory | null} memory
  * @property {Record<number, SourceFile>} sources By file; only in a saved report.
  * @property {string} graphError
  * @property {Record<string, string>} instructions JSON, by a profile's name and a function's; only in a saved report.

@@ -1,5 +1,6 @@
 import { callTree } from "#page/data/call_tree.js";
 import { costOfMatches, labelCosts } from "#page/data/costs.js";
+import { isResident } from "#page/data/memory.js";
 import { html } from "#page/dom.js";
 import { formatShare, formatValue, shorten } from "#page/format.js";
 import { go, noGroup } from "#page/state.js";
@@ -7,6 +8,7 @@ import { button, emptyState, legend, menu, segmented, toolbar } from "#page/widg
 import { flameGraph } from "#page/widgets/flame_graph.js";
 import { chosenFunction, functionBar, functionTable } from "#page/widgets/functions.js";
 import { headline } from "#page/widgets/headline.js";
+import { residentChart } from "#page/widgets/resident_chart.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Options } from "#page/widgets/controls.js" */
 
@@ -67,6 +69,7 @@ export function flameView(context) {
   const { model, state } = context;
   const pivot = state.direction === "both" ? chosenFunction(context) : null;
   return [
+    ...(isResident(context.metric) ? residentChart(context, innerWidth - 32) : []),
     headline(context),
     toolbar(
       segmented("Direction", [...directions, ["both", "Callers and callees"]], state.direction, (direction) =>

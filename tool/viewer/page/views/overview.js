@@ -18,6 +18,7 @@ import { toggleLabel } from "#page/state.js";
 import { card, caveats, link } from "#page/widgets/controls.js";
 import { describeEstimate } from "#page/widgets/estimates.js";
 import { describeCall, placeOf } from "#page/widgets/headline.js";
+import { describeSite, memoryCards, showSite } from "#page/widgets/memory_cards.js";
 import { withCode } from "#page/widgets/names.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 import { showTask } from "#page/views/tasks.js";
@@ -125,6 +126,20 @@ function slowestTask(context) {
 }
 
 /** @param {BareContext} context */
+function memoryFindings({ model }) {
+  const kinds = {
+    growing: ["Keeps growing", "inuse_space"],
+    regrowth: ["Grows step by step", "alloc_space"],
+    temporary: ["Freed at once", "temporary_objects"],
+  };
+  return (model.data.memory?.findings ?? []).map(({ kind, site, text }) => {
+    const [title, type] = kinds[kind];
+    const sentence = text.replace(/^./, (first) => first.toUpperCase());
+    return finding(title, describeSite(site), showSite(model, type, site), sentence);
+  });
+}
+
+/** @param {BareContext} context */
 function totals({ model, state }) {
   const { run, timeline } = model.data;
   /** @type {(title: string, value: number, unit: string, change?: Partial<State>, error?: number) => HTMLElement} */
@@ -221,6 +236,7 @@ export function overviewView(context) {
     hottestPath(ownCodeIn(context, metric?.type ?? "")),
     topFunction("Biggest allocator", ownCodeIn(context, "alloc_space"), "allocated"),
     topFunction("Largest at the peak", ownCodeIn(context, "peak_space"), "in use at the peak"),
+    ...memoryFindings(context),
     topFunction("Held locks that others wanted", ownCodeIn(context, "delay"), "that threads waited"),
     topFunction(
       "Longest lock wait",
@@ -243,6 +259,7 @@ export function overviewView(context) {
       totals(context),
       warnings.length > 0 && card("Warnings", html("ul", { class: "warnings" }, warnings)),
       findings.length > 0 && card("Findings", html("ul", { class: "findings" }, findings)),
+      memoryCards(context),
       html(
         "div",
         { class: "cards" },

@@ -197,7 +197,10 @@ export function sourceView(context) {
       { class: "source" },
       functionList(context, chosen),
       pane,
-      instructionsPane(context, chosen, (file) => sourceOf(model.data, file)),
+      instructionsPane(context, chosen, async (file) => {
+        const source = await sourceOf(model.data, file);
+        return source?.warning ? undefined : source?.text;
+      }),
     ),
     functionBar(context, model.strings[chosen]),
   ];

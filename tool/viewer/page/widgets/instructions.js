@@ -37,6 +37,9 @@ async function machineCodeOf({ model: { data, strings }, metric, state }, chosen
   if (profile === data.traceSamples || (state.range && metric.timed)) {
     throw new Error("A trace has no addresses. Choose a profile, without a range of time.");
   }
+  if (metric.moment !== undefined) {
+    throw new Error("The page keeps addresses only for the peak. Remove the moment above.");
+  }
   if (profile.intervals.length > 0) {
     throw new Error(`The page keeps no addresses for a continuous folder. Use ${inTerminal}.`);
   }
