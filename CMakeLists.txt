@@ -9,7 +9,7 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   return()
 endif()
 
-project(pprofkit VERSION 0.1.0 DESCRIPTION "CPU, heap, wall and trace profiling for C and C++" LANGUAGES C CXX)
+project(pprofkit VERSION 0.1.0 DESCRIPTION "CPU, memory, wall-clock, lock and trace profiling for C and C++" LANGUAGES C CXX)
 
 set(PPROFKIT_PARTS tools CACHE STRING "What to build: tools (everything), or runtime and/or profile, without LLVM")
 option(BUILD_TESTING "Build the tests, if the tools are built" ON)

@@ -39,7 +39,7 @@ void declare(CLI::App& app, Options& options) {
   app.footer(
       "As a compiler launcher:  pprofkit-instrument [OPTIONS] -- COMPILER ARGS...\n\n"
       "  list     Print the probes and skipped functions of a compilation database\n"
-      "  diff     Print its edits\n"
+      "  diff     Print the edits that would be made to its sources\n"
       "  refresh  Before a build: remove the objects whose probes would now differ\n"
       "  forecast Before a build: warn of patterns that will give no probe\n"
       "  gather   After a build: check the patterns and write the report\n"
@@ -56,13 +56,14 @@ void declare(CLI::App& app, Options& options) {
   repeatable("--exclude", options.patterns[Kind::exclude], "PATTERN", "Leave these functions out");
   repeatable("--label", options.labels, "PATTERN KEY EXPRESSION", "Label each call")
       ->type_size(words_in_label);
-  repeatable("--tasks", options.patterns[Kind::task], "PATTERN", "Meter each call as a task");
-  repeatable("--during", options.patterns[Kind::during], "PATTERN", "Record only while such a call is open");
+  repeatable("--tasks", options.patterns[Kind::task], "PATTERN", "Measure each call as a task");
+  repeatable("--during", options.patterns[Kind::during], "PATTERN",
+             "Record only while one of these functions runs");
   repeatable("--allocator", options.pool_functions[Kind::allocator], "PATTERN SIZE",
              "Count what it returns as a block of a pool")
       ->type_size(2);
   repeatable("--deallocator", options.pool_functions[Kind::deallocator], "PATTERN POINTER",
-             "Count that block as freed")
+             "Count the block that it is given as freed")
       ->type_size(2);
   repeatable("--root", options.roots, "DIR", "A folder of project files; by default the current one");
   app.add_option("--selection", options.selection_file, "Read the selection from JSON")->type_name("FILE");

@@ -26,7 +26,6 @@ function(pprofkit_add_test name)
   endif()
 endfunction()
 
-# Each folder tests the source folder of the same name.
 add_subdirectory(support)
 add_subdirectory(instrumenter)
 add_subdirectory(trace)

@@ -29,7 +29,7 @@ _add_example_for_viewer(state-machine main.c)
 target_link_libraries(viewer_rpc-server PRIVATE pprofkit_runtime)
 target_link_libraries(viewer_state-machine PRIVATE pprofkit_runtime)
 
-foreach(name IN ITEMS calls filters first_look instructions page recordings)
+foreach(name IN ITEMS calls filters first_look instructions memory page recordings)
   add_test(NAME Browser.${name} COMMAND node "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.js")
   set_tests_properties(Browser.${name} PROPERTIES
     ENVIRONMENT "PPROFKIT_BUILD=${PROJECT_BINARY_DIR}"

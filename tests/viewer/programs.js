@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
 import { pathToFileURL } from "node:url";
@@ -15,22 +16,26 @@ const program = path.join(buildFolder, "bin/pprofkit");
 // Only ends a test that would hang.
 export const patience = 180_000;
 
+const cacheFolder = process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache");
+
+/** A snap is left out, since it cannot read the tests' files. */
 function findProgram(...names) {
-  const folders = process.env.PATH.split(":");
-  return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(fs.existsSync);
+  const folders = [path.join(cacheFolder, "pprofkit-dev/firefox"), ...process.env.PATH.split(":")];
+  return names
+    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
+    .find((file) => fs.existsSync(file) && path.basename(fs.realpathSync(file)) !== "snap");
 }
 
-/** Chromium, unless PPROFKIT_BROWSER is "firefox". */
+/** Chromium, unless there is none or PPROFKIT_BROWSER is "firefox". */
 export function launchBrowser() {
-  if (process.env.PPROFKIT_BROWSER === "firefox") {
-    const executablePath = findProgram("firefox-esr", "firefox");
-    assert.ok(executablePath, "no firefox on PATH");
-    // This channel drives an unmodified Firefox, by WebDriver BiDi.
-    return firefox.launch({ channel: "moz-firefox", executablePath, timeout: patience });
+  const chromiumPath = process.env.PPROFKIT_BROWSER !== "firefox" && findProgram("chromium", "google-chrome");
+  if (chromiumPath) {
+    return chromium.launch({ executablePath: chromiumPath, timeout: patience });
   }
-  const executablePath = findProgram("chromium", "chromium-browser", "google-chrome");
-  assert.ok(executablePath, "no chromium on PATH");
-  return chromium.launch({ executablePath, timeout: patience });
+  const executablePath = findProgram("firefox", "firefox-esr");
+  assert.ok(executablePath, "there is no browser for the tests; run scripts/setup firefox");
+  // This channel drives an unmodified Firefox, by WebDriver BiDi.
+  return firefox.launch({ channel: "moz-firefox", executablePath, timeout: patience });
 }
 
 export const makeFixtures = (folder) =>

@@ -238,7 +238,8 @@ std::vector<std::string> remarks(const Comparison& comparison) {
   } else if (comparison.regressions() > 0 && comparison.runs_before + comparison.runs_after == 2 &&
              !analysis::is_heap_type(comparison.type) && !comparison.limits.noise) {
     lines.emplace_back(
-        "One run a side cannot show how noisy the machine is. If it is shared, give three or more.");
+        "One old and one new run cannot show how noisy the machine is. If it is shared, give three or more "
+        "of each.");
   }
   return lines;
 }

@@ -38,7 +38,8 @@ Command check_command() {
        .target = &request.before},
       {.name = "noise",
        .value_name = "PERCENT",
-       .help = "The least by which this machine's runs vary, as a standard deviation (1% for time).",
+       .help =
+           "Assume that runs on this machine vary by at least this standard deviation. Default: 1% for time.",
        .target = percentage_target(&request.limits.noise)},
       {.name = "normalize",
        .help = "Compare shares of the total, as for runs of different lengths or on different machines.",
@@ -49,15 +50,16 @@ Command check_command() {
       .name = "check",
       .summary = "Fail if a run got slower or allocates more",
       .description =
-          "Compares the NEW runs with those given by --base. A row is a regression when it grew past "
-          "the limit and past noise. Several runs a side show how noisy the machine is.\n"
+          "Compares the NEW runs with those given by --base. A row is a regression if it grew by more than "
+          "the limit, and by more than noise can explain. Give several old and several new runs, so that the "
+          "noise can be measured.\n"
           "Exits 0 if nothing regressed, 1 if something did, and 2 on an error.",
       .options = std::move(options),
       .operands = {.usage = "--base OLD [BINARY] NEW...", .target = &request.after, .at_least = 1},
       .examples = {{"Gate a change", "pprofkit check --base old/cpu.pprof new/cpu.pprof --max-increase 5%"},
-                   {"Three runs a side, as Markdown",
+                   {"Compare three old runs with three new ones, and print Markdown",
                     "pprofkit check --markdown --base old1 --base old2 --base old3 new1 new2 new3"},
-                   {"The exact CPU time of each request", "pprofkit check --by task --base old new"}},
+                   {"Compare the exact CPU time of each task", "pprofkit check --by task --base old new"}},
       .run = [arguments] { return run_check(*arguments); },
   };
 }

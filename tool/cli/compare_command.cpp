@@ -124,8 +124,8 @@ Command compare_command() {
       {.name = "mode",
        .short_name = 'm',
        .value_name = "MODE",
-       .help = "What to compare: cpu time (the default), mem for the bytes allocated, or wall for the time "
-               "that passes.",
+       .help = "What to compare: cpu for CPU time (the default), mem for the bytes allocated, wall for the "
+               "time that passes, or lock for the time spent waiting for locks.",
        .target =
            [target](const std::string& text) {
              target->verdict.request.loading.mode = run::parse_mode(text);
@@ -133,11 +133,11 @@ Command compare_command() {
        .choices = run::mode_names()},
       {.name = "time-limit",
        .value_name = "TIME",
-       .help = "Stop after this long, or after three pairs if they take longer (60s).",
+       .help = "Stop after this long, but not before three pairs of runs. Default: 60s.",
        .target = positive_target(&arguments->turns.time_limit)},
       {.name = "heap-interval",
        .value_name = "SIZE",
-       .help = "As for record.",
+       .help = "The average number of bytes between heap samples, or exact, as for record.",
        .target =
            [target](const std::string& text) {
              target->record_arguments.push_back("--heap-interval=" + text);

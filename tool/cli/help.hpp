@@ -10,7 +10,7 @@
 
 namespace pprofkit::cli {
 
-inline constexpr std::string_view tagline = "CPU, heap, wall and trace profiling for C and C++";
+inline constexpr std::string_view tagline = "CPU, memory, wall-clock, lock and trace profiling for C and C++";
 
 void print_overview(const std::vector<Command>& commands, std::ostream& out);
 void print_help(const Command& command, std::ostream& out);

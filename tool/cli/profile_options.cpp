@@ -57,7 +57,7 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
       list, "Input",
       {{.name = "mode",
         .value_name = "MODE",
-        .help = "Which data of a folder. By default the first that is there of " +
+        .help = "Which profile of a run folder to read. By default, the first that it has of " +
                 base::join(run::mode_names(), ", ") + ".",
         .target = [&loading](const std::string& text) { loading.mode = run::parse_mode(text); },
         .choices = run::mode_names()},
@@ -68,7 +68,7 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
         .target = time_target(&loading.range.since)},
        {.name = "until",
         .value_name = "TIME",
-        .help = "Leave out those that start from this time on.",
+        .help = "Leave out the profiles of a continuous folder that start at this time or later.",
         .target = time_target(&loading.range.until)},
        {.name = "seconds",
         .value_name = "N",
@@ -79,14 +79,13 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
         .help = "How long to wait for a server.",
         .target = &loading.fetching.timeout},
        {.name = "keep_callers",
-        .help =
-            "In a gperftools CPU profile, keep a caller that nearly all samples share. pprof takes it for "
-            "a signal handler.",
+        .help = "In a gperftools CPU profile, keep a caller that nearly all samples share. pprof drops it, "
+                "assuming that it is a signal handler.",
         .target = &loading.parsing.keep_callers},
        {.name = "folded_counts",
         .value_name = "N",
         .help = "How many counts end each line of folded stacks: 1, or 2 for before and after. By default "
-                "the file shows it.",
+                "this is detected from the file.",
         .target =
             [&loading](const std::string& text) {
               if (text != "1" && text != "2") {
@@ -147,9 +146,10 @@ void add_filter_options(std::vector<Option>& list, analysis::Options& options) {
   append_group(
       list, "Filters",
       {filter("focus", &Filters::focus, "Keep the samples with a matching function, source file or binary."),
-       filter("ignore", &Filters::ignore, "Drop those samples."),
+       filter("ignore", &Filters::ignore,
+              "Drop the samples with a matching function, source file or binary."),
        filter("hide", &Filters::hide, "Remove matching frames; their cost goes to their callers."),
-       filter("show", &Filters::show, "Remove all other frames."),
+       filter("show", &Filters::show, "Keep only the matching frames."),
        filter("show_from", &Filters::show_from,
               "Cut off the callers of the first match, and drop samples with none."),
        filter("prune_from", &Filters::prune_from, "Cut off what matching functions call."),
@@ -159,16 +159,16 @@ void add_filter_options(std::vector<Option>& list, analysis::Options& options) {
        filter("tagfocus", &Filters::tagfocus,
               "Keep the samples with a matching label: KEY=REGEX,REGEX or a range such as bytes=4kb:1mb.",
               "LABEL"),
-       filter("tagignore", &Filters::tagignore, "Drop those samples.", "LABEL"),
+       filter("tagignore", &Filters::tagignore, "Drop the samples with a matching label.", "LABEL"),
        filter("tagshow", &Filters::tagshow, "Keep only the labels with a matching key."),
-       filter("taghide", &Filters::taghide, "Remove those labels."),
+       filter("taghide", &Filters::taghide, "Remove the labels with a matching key."),
        {.name = "tagroot",
         .value_name = "KEY,...",
         .help = "Add these labels' values as frames above the root.",
         .target = list_target(&options.tag_roots, ',')},
        {.name = "tagleaf",
         .value_name = "KEY,...",
-        .help = "Add them below the leaf.",
+        .help = "Add these labels' values as frames below the leaf.",
         .target = list_target(&options.tag_leaves, ',')}});
 }
 

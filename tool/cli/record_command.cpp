@@ -46,8 +46,8 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
       {.name = "mode",
        .short_name = 'm',
        .value_name = "MODES",
-       .help = "Any of " + base::join(run::mode_names(), ", ") +
-               ", with commas between. Default: cpu, and mem too with --listen, --every or --push.",
+       .help = "What to record, as a list with commas: " + base::join(run::mode_names(), ", ") +
+               ". Default: cpu, and mem too with --listen, --every or --push.",
        .environment = "PPROFKIT_MODE",
        .target = [&](const std::string& text) { options.modes = parse_modes(text); },
        .choices = run::mode_names()},
@@ -60,14 +60,13 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
       {.name = "pid",
        .short_name = 'p',
        .value_name = "PID",
-       .help = "Record this running process from outside instead of a command, in the modes cpu and wall. It "
-               "goes on running afterwards.",
+       .help = "Attach to this running process instead of starting a command. Only the modes cpu and wall "
+               "work, and the process keeps running afterwards.",
        .target = positive_target(&options.pid)},
       {.name = "engine",
        .value_name = "NAME",
-       .help =
-           "What takes the samples: pprofkit, the default, or gperftools, which has only the modes cpu and "
-           "mem, and no labels.",
+       .help = "The sampling engine: pprofkit (the default) or gperftools. gperftools has only the modes cpu "
+               "and mem, and no labels.",
        .environment = "PPROFKIT_ENGINE",
        .target =
            [&](const std::string& text) {
@@ -79,9 +78,8 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .choices = {"pprofkit", "gperftools"}},
       {.name = "frequency",
        .value_name = "HZ",
-       .help = "CPU samples a second, up to 10000 where perf events are allowed, and otherwise up to the "
-               "kernel's "
-               "tick rate. By default the rate starts high, where it can, and falls to 250.",
+       .help = "The CPU sampling rate. The limit is 10000 if perf events are allowed, and otherwise the "
+               "kernel's tick rate. By default the rate starts high if it can, and falls to 250.",
        .environment = "PPROFKIT_FREQUENCY",
        .target = positive_target(&options.asked_frequency_hz)},
       {.name = "repeat",
@@ -91,26 +89,25 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .target = positive_target(&options.repeat)},
       {.name = "signal",
        .value_name = "NAME",
-       .help =
-           "The signal to sample with until the program uses it, such as SIGPROF or SIGRTMIN+3. Needed only "
-           "if the program uses SIGURG, the default, without the C library.",
+       .help = "The sampling signal, such as SIGPROF or SIGRTMIN+3. Default: SIGURG. Change it only if the "
+               "program handles SIGURG by raw system calls.",
        .environment = "PPROFKIT_SIGNAL",
        .target = [&](const std::string& text) { options.signal = record::parse_sampling_signal(text); }},
       {.name = "heap-interval",
        .value_name = "SIZE",
-       .help =
-           "Mean bytes between heap samples; exact for every allocation. Default: auto, which grows from 64 "
-           "bytes to 512kB as the program allocates.",
+       .help = "The average number of bytes between heap samples, or exact to record every allocation. "
+               "Default: auto, which grows from 64 "
+               "bytes to 512kB as the program allocates.",
        .environment = "PPROFKIT_HEAP_INTERVAL",
        .target = [&](const std::string& text) { options.heap_interval = parse_heap_interval(text); },
        .choices = {"auto", "exact"}},
       {.name = "no-throttle",
-       .help = "Keep every slice, even if the program has to wait for the recorder.",
+       .help = "Keep every call in the trace, even if the program has to wait for the recorder.",
        .environment = "PPROFKIT_NO_THROTTLE",
        .target = [&] { options.throttle = false; }},
       {.name = "max-trace-size",
        .value_name = "SIZE",
-       .help = "End the trace at this size. Default: 1GB, and none with --no-throttle.",
+       .help = "End the trace at this size. Default: 1GB, or no limit with --no-throttle.",
        .environment = "PPROFKIT_MAX_TRACE_SIZE",
        .target =
            [&](const std::string& text) {
@@ -129,12 +126,13 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .target = &options.grace},
       {.name = "quiet",
        .short_name = 'q',
-       .help = "Print no summary; run.json has the warnings.",
+       .help = "Do not print the summary. The warnings are still in run.json.",
        .environment = "PPROFKIT_QUIET",
        .target = &options.quiet},
       {.name = "source-root",
        .value_name = "DIR",
-       .help = "A folder of your own sources, which the viewer may show. Repeatable. Default: this one.",
+       .help = "A folder of your own sources, which the viewer may show. Repeatable. Default: the current "
+               "folder.",
        .environment = "PPROFKIT_SOURCE_ROOT",
        .target =
            [&](const std::string& text) { options.source_roots.push_back(std::filesystem::absolute(text)); }},
@@ -253,9 +251,9 @@ Command record_command() {
       .name = "record",
       .summary = "Run a program and profile it",
       .description =
-          "Any dynamically linked program will do, as it is. Its children are recorded too, and the "
-          "files are written however it ends. The exit status is the program's.\n"
-          "SIGUSR1 to the recorder writes a snapshot into a new subfolder, and stops nothing.",
+          "It works on any dynamically linked program, without rebuilding. Child processes are recorded too, "
+          "and the profiles are written even if the program crashes. The exit status is the program's.\n"
+          "Send SIGUSR1 to the recorder to write a snapshot into a new subfolder. The recording continues.",
       .options = std::move(options),
       .operands = {.usage = "-- COMMAND...", .target = &arguments->options.command, .is_command = true},
       .examples =

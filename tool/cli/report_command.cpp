@@ -51,22 +51,22 @@ void add_format_options(std::vector<Option>& list, ReportArguments& arguments) {
       };
     }
   }
-  add_flag("html", "The page of pprofkit view, as one file that works offline. It includes source code.");
+  add_flag("html", "The interactive viewer, as one HTML file that works offline. It includes source code.");
   add_flag("chrome", "A trace as Chrome's JSON trace events; --json does the same when given a trace.");
   add_flag("tasks", "The exact cost of a run's tasks, and its slowest ones.");
   add_flag("states", "The exact cost of a run's states.");
   add_flag("scopes", "The count and times of each scope and region in a trace.");
   add_flag("allocations", "The sizes and lifetimes of each stack's heap blocks, and what is wasteful.");
-  add_flag("leaks", "What a run with --leaks found.");
+  add_flag("leaks", "The leaks that record --leaks found.");
   add_flag("summary", "What record printed at the end of a run.");
   group.push_back(
       {.name = "collapsed", .target = [&arguments] { arguments.choose_format("folded"); }, .hidden = true});
-  group.push_back(
-      {.name = "output",
-       .short_name = 'o',
-       .value_name = "FILE",
-       .help = "Write here rather than to standard output. Its extension can stand for the format.",
-       .target = &arguments.request.output});
+  group.push_back({.name = "output",
+                   .short_name = 'o',
+                   .value_name = "FILE",
+                   .help = "Write here rather than to standard output. If no format is given, the file's "
+                           "extension chooses it.",
+                   .target = &arguments.request.output});
   append_group(list, "Formats", std::move(group));
 }
 
@@ -87,10 +87,10 @@ void add_granularity_options(std::vector<Option>& list, analysis::Detail& detail
   };
   const std::vector<Choice> choices{
       {"functions", Granularity::functions, "A row for each function (the default)."},
-      {"filefunctions", Granularity::filefunctions, "For each function and file."},
-      {"files", Granularity::files, "For each source file."},
-      {"lines", Granularity::lines, "For each source line."},
-      {"addresses", Granularity::addresses, "For each address."}};
+      {"filefunctions", Granularity::filefunctions, "A row for each function and file."},
+      {"files", Granularity::files, "A row for each source file."},
+      {"lines", Granularity::lines, "A row for each source line."},
+      {"addresses", Granularity::addresses, "A row for each address."}};
   std::vector<Option> group;
   std::vector<std::string> names;
   for (const Choice& choice : choices) {
@@ -108,37 +108,43 @@ void add_granularity_options(std::vector<Option>& list, analysis::Detail& detail
   };
   group.push_back({.name = "granularity",
                    .value_name = "NAME",
-                   .help = "One of the above.",
+                   .help = "The same as the flag with that name.",
                    .target = choose,
                    .choices = names});
   group.push_back({.name = "noinlines",
-                   .help = "Count inlined calls as the function that holds them.",
+                   .help = "Charge inlined functions to the function that they were inlined into.",
                    .target = [&detail] { detail.inlines = false; }});
-  group.push_back(
-      {.name = "showcolumns", .help = "Tell columns apart, with --lines.", .target = &detail.columns});
+  group.push_back({.name = "showcolumns",
+                   .help = "With --lines, give each source column its own row.",
+                   .target = &detail.columns});
   append_group(list, "Granularity", std::move(group));
 }
 
 void add_display_options(std::vector<Option>& list, analysis::Options& options) {
   append_group(
       list, "Display",
-      {{.name = "cum", .help = "Sort by cost with callees.", .target = &options.sort_by_cum},
+      {{.name = "cum",
+        .help = "Sort by cumulative cost, which includes callees.",
+        .target = &options.sort_by_cum},
        {.name = "flat",
-        .help = "Sort by own cost (the default).",
+        .help = "Sort by each function's own cost (the default).",
         .target = [&options] { options.sort_by_cum = false; }},
        {.name = "nodecount",
         .value_name = "N",
-        .help = "Show this many at most; 0 is all. By default 80 in graphs and trees, and all in tables.",
+        .help = "Show at most this many functions, or all of them if it is 0. Default: 80 in graphs and "
+                "trees, and all in tables.",
         .target = &options.node_count},
        {.name = "nodefraction",
         .value_name = "F",
-        .help = "Leave out what costs less than this share of the total (0.005).",
+        .help = "Leave out functions that cost less than this fraction of the total. Default: 0.005.",
         .target = fraction_target(&options.node_fraction)},
        {.name = "edgefraction",
         .value_name = "F",
-        .help = "The same for calls (0.001).",
+        .help = "Leave out calls that cost less than this fraction of the total. Default: 0.001.",
         .target = fraction_target(&options.edge_fraction)},
-       {.name = "trim", .help = "--trim=false turns the three above off.", .target = &options.trim},
+       {.name = "trim",
+        .help = "--trim=false turns off --nodecount, --nodefraction and --edgefraction.",
+        .target = &options.trim},
        {.name = "unit",
         .value_name = "UNIT",
         .help = "ns, us, ms, s, hrs, B, kB, MB, GB, or auto for one that suits each value.",
@@ -146,7 +152,7 @@ void add_display_options(std::vector<Option>& list, analysis::Options& options) 
         .choices = {"auto", "ns", "us", "ms", "s", "hrs", "B", "kB", "MB", "GB"}},
        {.name = "show_bytes", .target = [&options] { options.unit = "B"; }, .hidden = true},
        {.name = "relative_percentages",
-        .help = "Take percentages of what the filters leave.",
+        .help = "Make percentages relative to the filtered total.",
         .target = &options.relative_percentages},
        {.name = "source_path",
         .value_name = "DIR",
@@ -154,7 +160,7 @@ void add_display_options(std::vector<Option>& list, analysis::Options& options) 
         .target = list_target(&options.sources.search, ':')},
        {.name = "trim_path",
         .value_name = "PREFIX",
-        .help = "Take this off the start of source paths.",
+        .help = "Remove this prefix from source paths.",
         .target = list_target(&options.sources.trim, ':')}});
 }
 
@@ -239,7 +245,8 @@ Command report_command() {
       .summary = "Print or convert profiles",
       .description =
           "A PROFILE is a file, a run folder, an http(s) URL, or - for standard input; several are "
-          "merged. Files are known by their content: pprof, gperftools, jemalloc or folded stacks. "
+          "merged. The format is detected automatically: pprof, gperftools, jemalloc, perf.data, perf script "
+          "or folded stacks. "
           "BINARY is the program that ran, if the profile has only addresses and the program has "
           "moved.\n"
           "The options are pprof's, with one dash or two.",

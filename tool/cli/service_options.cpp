@@ -78,14 +78,17 @@ std::vector<Option> upload_options(exports::PushOptions& push, const std::string
        .help = "Keep every value of the label trace_id. This is safe from Pyroscope 2.1 on.",
        .target = &push.all_trace_ids},
       {.name = "tenant", .value_name = "ID", .help = "Send this as X-Scope-OrgID.", .target = &push.tenant},
-      {.name = "user", .value_name = "NAME", .help = "The user of basic credentials.", .target = &push.user},
+      {.name = "user",
+       .value_name = "NAME",
+       .help = "The user name for HTTP basic authentication.",
+       .target = &push.user},
       {.name = "password-file",
        .value_name = "FILE",
-       .help = "Read the user's password here, not from PPROFKIT_PUSH_PASSWORD.",
+       .help = "Read the password from this file instead of PPROFKIT_PUSH_PASSWORD.",
        .target = &push.password_file},
       {.name = "token-file",
        .value_name = "FILE",
-       .help = "Read a bearer token here, not from PPROFKIT_PUSH_TOKEN.",
+       .help = "Read a bearer token from this file instead of PPROFKIT_PUSH_TOKEN.",
        .target = &push.token_file},
       {.name = "ca-file",
        .value_name = "FILE",
@@ -93,7 +96,7 @@ std::vector<Option> upload_options(exports::PushOptions& push, const std::string
        .target = &push.ca_file},
       {.name = "timeout",
        .value_name = "TIME",
-       .help = "The limit for one request. Default 10s.",
+       .help = "The time limit for one request. Default 10s.",
        .target = positive_target(&push.timeout)},
   };
   for (Option& option : options) {
@@ -102,7 +105,7 @@ std::vector<Option> upload_options(exports::PushOptions& push, const std::string
   }
   options.insert(options.begin(), {.name = "service",
                                    .value_name = "NAME",
-                                   .help = "The service to file the profiles under.",
+                                   .help = "The service name that Pyroscope stores the profiles under.",
                                    .environment = "PPROFKIT_SERVICE",
                                    .target = &push.service});
   return options;
@@ -117,15 +120,16 @@ std::vector<Option> service_options(exports::ServiceOptions& services) {
       options, "Live endpoints",
       {{.name = "listen",
         .value_name = "HOST:PORT",
-        .help = "Serve /debug/pprof/. :PORT is loopback, and port 0 is any free one.",
+        .help = "Serve /debug/pprof/ at this address. :PORT listens on localhost only, and port 0 picks a "
+                "free port.",
         .target = [&listen](const std::string& text) { listen.address = net::parse_listen_address(text); }},
        {.name = "listen-token-file",
         .value_name = "FILE",
-        .help = "Require the bearer token in this file, or else the one in PPROFKIT_LISTEN_TOKEN. Needed "
-                "beyond loopback.",
+        .help = "Require the bearer token in this file, or else the one in PPROFKIT_LISTEN_TOKEN. A token is "
+                "required unless the address is localhost.",
         .target = &listen.token_file},
        {.name = "listen-without-token",
-        .help = "Serve beyond loopback with no token.",
+        .help = "Allow other machines to connect without a token.",
         .target = &listen.without_token}});
   append(options, "Continuous files",
          {{.name = "every",

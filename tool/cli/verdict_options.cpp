@@ -12,7 +12,7 @@ void add_verdict_options(std::vector<Option>& list, VerdictArguments& arguments)
   std::vector<Option> own{
       {.name = "max-increase",
        .value_name = "PERCENT",
-       .help = "How much a row may grow (5%).",
+       .help = "How much a row may grow before it is a regression. Default: 5%.",
        .target = percentage_target(&request.limits.max_increase)},
       {.name = "by",
        .value_name = "WHAT",
@@ -31,7 +31,7 @@ void add_verdict_options(std::vector<Option>& list, VerdictArguments& arguments)
        .target = &request.per_task},
       {.name = "min-share",
        .value_name = "PERCENT",
-       .help = "Do not judge rows under this share of the total (0.1%).",
+       .help = "Ignore rows below this share of the total. Default: 0.1%.",
        .target = percentage_target(&request.limits.min_share)},
       {.name = "require-samples",
        .help = "Exit 2 rather than 0 when there are too few samples, or the runs are too noisy.",

@@ -66,8 +66,8 @@ Command view_command() {
       {.name = "diff_base", .value_name = "FILE", .target = &inputs.loading.bases, .hidden = true},
       {.name = "source-root",
        .value_name = "DIR",
-       .help = "Show source files under this folder, beside those under the run's own roots. With neither, "
-               "those under the current folder. Repeatable.",
+       .help = "Also show source files under this folder. Repeatable. If neither this nor the run names a "
+               "folder, the current one is used.",
        .target = &inputs.options.sources.search},
       {.name = "no-source",
        .help = "Show and save no source code and no instructions.",
@@ -95,8 +95,8 @@ Command view_command() {
       .description =
           "On a terminal, serves the page on loopback and opens the browser, until Ctrl-C. With no terminal, "
           "saves the page and prints its path: report.html in a folder, or NAME.html here for a file.\n"
-          "A run folder shows every mode it holds, and a folder of --every shows cost over time. Files are "
-          "anything that report reads; those of one kind are merged.",
+          "A run folder shows every mode that it holds, and a folder recorded with --every shows cost over "
+          "time. Any file that report reads works too, and files of the same kind are merged.",
       .options = std::move(options),
       .operands = {.usage = "[BINARY] PROFILE_OR_FOLDER...", .target = &inputs.sources, .at_least = 1},
       .examples = {{"A run, compared with the one before it", "pprofkit view build/pprof/server/cpu"},

@@ -138,13 +138,13 @@ Finding perf_events() {
     ::close(descriptor);
     return {.subject = "perf events", .detail = "allowed"};
   }
-  return {
-      .subject = "perf events",
-      .required = false,
-      .detail =
-          "refused, so a short run needs --repeat for enough samples, metering tasks costs more, and states "
-          "have no hardware counters",
-      .fix = perf_events_fix};
+  return {.subject = "perf events",
+          .required = false,
+          .detail =
+              "refused, so a short run needs --repeat for enough samples, measuring tasks has more overhead, "
+              "and states "
+              "have no hardware counters",
+          .fix = perf_events_fix};
 }
 
 Finding blocked_stacks() {
@@ -169,7 +169,7 @@ Finding attaching() {
   Finding finding{.subject = "attaching", .required = false, .fix = perf_events_fix};
   if (may_trace) {
     finding.detail = record::stops_are_harmless
-                         ? "--pid has to stop running threads briefly, for want of perf events"
+                         ? "--pid has to stop running threads briefly, because perf events are refused"
                          : "--pid needs perf events on this processor";
     return finding;
   }

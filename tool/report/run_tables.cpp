@@ -172,7 +172,8 @@ void print_slowest_tasks(const Run& run, std::ostream& out, std::size_t max_rows
     out << "  To see why they were slow, record in wall, lock or trace mode.\n";
   }
   if (calls > kept) {
-    out << fmt::format("  of {} calls, since only each task's slowest are kept\n", format_count(calls));
+    out << fmt::format("  There were {} calls in all. Only the slowest calls of each task are kept.\n",
+                       format_count(calls));
   }
 }
 

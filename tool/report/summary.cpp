@@ -75,14 +75,16 @@ void advise_on_samples(const Run& run, std::ostream& out) {
     return;
   }
   if (run.engine == "perf_events" || run.engine == "ptrace") {
-    out << "       So few samples give rough shares. Record for longer, while the process is busy.\n";
+    out << "       With so few samples the percentages are rough. Record for longer, while the process is "
+           "busy.\n";
     return;
   }
   const std::int64_t runs =
       std::max<std::int64_t>(std::ssize(run.runs), 1) * enough_samples / totals.cpu_samples;
   const bool can_sample_faster = totals.fast_samples > 0 && run.frequency_hz < 10'000;
   out << fmt::format(
-      "       So few samples give rough shares. For about 1,000, use --repeat {0} (in CMake, REPEAT "
+      "       With so few samples the percentages are rough. For about 1,000, use --repeat {0} (in CMake, "
+      "REPEAT "
       "{0}).{1}\n",
       runs, can_sample_faster ? " --frequency 10000 gives more too." : "");
 }

@@ -31,9 +31,9 @@ inline constexpr FactKind fact_kinds[] = {
      "on pending signals (ulimit -i).", "threads not sampled"},
     {"program_not_recorded", "total", "all",
      "{duration} of the CPU of {detail} has no stacks: it may be a program that cannot be recorded: static, "
-     "run as another user, or without our variables.", {}, "has no stacks: it may be"},
+     "run as another user, or started without LD_PRELOAD and PPROFKIT_SESSION.", {}, "has no stacks: it may be"},
     {"cpu_missing", "total", "all",
-     "{duration} of CPU is missing from the recording. It went on exiting, or on programs that cannot be "
+     "{duration} of CPU is missing from the recording. It was spent on exiting, or in programs that cannot be "
      "recorded: static ones, and those run as another user or without LD_PRELOAD and PPROFKIT_SESSION.",
      {}, "of CPU is missing"},
     {"names_missing", "shares", "all", "{detail}", {}, "functions have no names"},
@@ -111,7 +111,7 @@ inline constexpr FactKind fact_kinds[] = {
      "calls of mmap or munmap dropped: {count}. Some resident memory is charged to the wrong stack, or to none. "
      "With --no-throttle the program waits for the recorder instead."},
     {"resident_not_measured", "total", "resident",
-     "resident memory was not measured, because the program was killed before the first look at it."},
+     "resident memory was not measured, because the program was killed before the first measurement."},
     {"resident_not_readable", "total", "resident",
      "the resident memory of {detail} is missing, because its mappings in /proc cannot be read. Run it as the "
      "recorder's user, and do not let it change its user or clear PR_SET_DUMPABLE."},
