@@ -16,7 +16,7 @@ class History : public testing::Test {
   void record(int number) {
     const RunFolder staging(folder / "new");
     staging.write({.start_unix_ns = number * std::int64_t{1'000'000'000}},
-                  {{Mode::cpu, std::to_string(number) + std::string(100'000, ' ')}});
+                  {{info(Mode::cpu).file, std::to_string(number) + std::string(100'000, ' ')}});
     runs.replace_with(staging, Mode::cpu);
   }
 
