@@ -24,6 +24,7 @@ enum class HeapChange : std::uint8_t {
   pool_allocate,
   pool_release,
   absorb,  // A small block has turned out to be a pool's backing memory.
+  widen,   // The program has asked for a block's usable size, and may keep pointers in all of it.
   map,
   unmap,
   fork,     // The address is a number for this fork.

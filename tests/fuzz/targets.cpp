@@ -83,7 +83,7 @@ void exercise(Profile profile, std::size_t choice) {
 
 void parse_and_exercise(std::string_view bytes) {
   allowing_errors([&] {
-    profile::ParsedProfile parsed = profile::parse_profile(bytes);
+    profile::ParsedFile parsed = profile::parse_file(bytes);
     exercise(parsed.base ? subtract(parsed.profile, *parsed.base) : std::move(parsed.profile), bytes.size());
   });
 }

@@ -102,7 +102,8 @@ TEST_P(Pools, AreSeenOnEveryReturnPathInCxx) {
   record_heap();
   EXPECT_EQ(heap("alloc_space", "pool"), (Hits{{"db::Arena", 128 + 256 + 512}, {"db::Typed", 64}}));
   EXPECT_EQ(heap("inuse_space", "pool").at("db::Typed"), 40);
-  EXPECT_EQ(heap("alloc_space", "path").at("5"), 256);
+  EXPECT_EQ(heap("alloc_space", "path").at("4"), 128);
+  EXPECT_EQ(heap("alloc_space").at("db::Arena::take"), 128 + 256);
 }
 
 TEST_P(Pools, CostNoEvaluationUnlessTheHeapIsRecorded) {

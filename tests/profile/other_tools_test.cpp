@@ -21,8 +21,8 @@ Profile profile_in(const std::string& bytes) {
   return parse_profile(bytes).profile;
 }
 
-std::string refusal_of(const std::string& bytes, const ParseOptions& options = {}) {
-  return test::error_of([&] { parse_profile(bytes, options); });
+std::string refusal_of(const std::string& bytes, int folded_counts = 0) {
+  return test::error_of([&] { parse_file(bytes, {}, folded_counts); });
 }
 
 std::string with_line_ends(const std::string& text, const std::string& end) {
@@ -218,7 +218,7 @@ TEST(Symbolized, BinaryRecordsSurviveAChangeOfLineEnds) {
 }
 
 TEST(Differential, HoldsTheProfilesBeforeAndAfter) {
-  const ParsedProfile parsed = parse_profile("run;shard 2 4 0\nrun;scan\t0\t7\n");
+  const ParsedFile parsed = parse_file("run;shard 2 4 0\nrun;scan\t0\t7\n");
   EXPECT_EQ(stacks_of(parsed.base.value()), (Stacks{{"run;shard 2", 4}, {"run;scan", 0}}));
   EXPECT_EQ(stacks_of(parsed.profile), (Stacks{{"run;shard 2", 0}, {"run;scan", 7}}));
   EXPECT_THAT(parsed.warnings, ElementsAre(HasSubstr("--folded_counts=1")));
@@ -228,29 +228,29 @@ TEST(Differential, IsNotAssumedOfNamesThatEndInANumber) {
   // These files show that the number belongs to the name.
   for (const char* text : {"run;shard 2 4\nrun;scan 7\n", "run;shard 2 4\nrun;shard 2;part 1 7\n",
                            "run;agent 007 4\n", "run; 12 4\n", "12 4\n"}) {
-    const ParsedProfile parsed = parse_profile(text);
+    const ParsedFile parsed = parse_file(text);
     EXPECT_FALSE(parsed.base) << text;
     EXPECT_THAT(parsed.warnings, IsEmpty()) << text;
   }
   // These only suggest it.
   for (const char* text : {"run;shard 1 4\nrun;shard 2 7\n", "a 1 4\nb 2 7\nc 3\n"}) {
-    const ParsedProfile parsed = parse_profile(text);
+    const ParsedFile parsed = parse_file(text);
     EXPECT_FALSE(parsed.base) << text;
     EXPECT_THAT(parsed.warnings, ElementsAre(HasSubstr("--folded_counts=2"))) << text;
   }
 }
 
 TEST(Differential, TheOptionSettlesIt) {
-  const ParsedProfile one = parse_profile("run;shard 2 4\n", {.folded_counts = 1});
+  const ParsedFile one = parse_file("run;shard 2 4\n", {}, 1);
   EXPECT_EQ(stacks_of(one.profile), (Stacks{{"run;shard 2", 4}}));
   EXPECT_THAT(one.warnings, IsEmpty());
-  EXPECT_EQ(parse_profile("a 1 4\na 2 7\n", {.folded_counts = 2}).base.value().total(0), 3);
-  EXPECT_THAT(refusal_of("a 1 4\nb 7\n", {.folded_counts = 2}), HasSubstr("line 2"));
+  EXPECT_EQ(parse_file("a 1 4\na 2 7\n", {}, 2).base.value().total(0), 3);
+  EXPECT_THAT(refusal_of("a 1 4\nb 7\n", 2), HasSubstr("line 2"));
 }
 
 TEST(OtherTools, FilesReadTheSameHoweverTheyWereSaved) {
   const auto digest = [](const std::string& bytes) {
-    const ParsedProfile parsed = parse_profile(bytes);
+    const ParsedFile parsed = parse_file(bytes);
     return encode_pprof(parsed.profile) + (parsed.base ? encode_pprof(*parsed.base) : "");
   };
   for (const std::string& clean :

@@ -25,7 +25,9 @@ class Formats : public ReportTest {
     for (int line = 1; line <= 20; ++line) {
       source += "\tstatement(" + std::to_string(line) + ");\r\n";
     }
-    folder.write("checkout/walk.c", source);
+    // Older than the profile, or it would be marked as changed.
+    const std::filesystem::path file = folder.write("checkout/walk.c", source);
+    last_write_time(file, std::chrono::file_clock::from_sys(std::chrono::sys_seconds(std::chrono::hours(1))));
   }
 };
 

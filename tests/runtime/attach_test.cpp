@@ -8,7 +8,7 @@
 
 #include "base/format.hpp"
 #include "record/attach/permission.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 #include "run/continuous.hpp"
 #include "runtime/recorded.hpp"
 
@@ -266,6 +266,14 @@ TEST_P(Attach, CountsThreadsThatAreTooBriefToSample) {
               run.sum("cpu", {.in = "[not sampled]"}) < facts["cpu"] / 5);
 }
 
+TEST_P(Attach, SaysIfThreadsAreAllSampledAtTheSameAge) {
+  Target target({subject("attached"), "brief_threads", "5"});
+  Attached run(target.id, GetParam());
+  target.work();
+  run.stop();
+  EXPECT_EQ(run.has_fact("brief_threads_biased"), run.run().engine == "perf_events");
+}
+
 TEST_P(Attach, SaysThatAStackWasLargerThanItsCopy) {
   Target target({subject("attached"), "deep"});
   Attached run(target.id, GetParam());
@@ -340,6 +348,17 @@ TEST(Stops, SpareAThreadWhoseWritesTheyWouldCutShort) {
   EXPECT_TRUE(run.has_fact("threads_not_stopped"));
   EXPECT_GT(run.sum("cpu", {.under = "read_slowly"}), 0);
   EXPECT_GT(run.sum("cpu", {.in = "[not sampled]"}), 0);
+}
+
+TEST(Stops, CutACopyBetweenFilesShortAtMostOnceAndSaySo) {
+  for (const char* call : {"sendfile", "copy_file_range"}) {
+    Target target({subject("attached"), "copying", call});
+    Attached run(target.id, false);
+    const std::int64_t short_counts = target.work()["short_counts"];
+    run.stop();
+    EXPECT_LE(short_counts, 1) << call;
+    EXPECT_EQ(run.has_fact("calls_cut_short"), short_counts == 1) << call;
+  }
 }
 
 TEST(Stops, AreUsedWhereAFilterKillsForPerfEvents) {

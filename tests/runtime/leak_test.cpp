@@ -52,7 +52,7 @@ TEST_P(LeaksWith, ExactlyTheLostBlocksAreFound) {
 }
 
 TEST_P(LeaksWith, NothingThatIsStillHeldIsCalledALeak) {
-  for (const char* ending : {"exit", "_exit", "thread"}) {
+  for (const char* ending : {"exit", "_exit", "quick_exit", "daemon", "thread"}) {
     const Recorded run({"--fail-on-leaks"}, {subject("leaks_" + GetParam()), "holds_everywhere", ending});
     EXPECT_EQ(leaks_of(run), BytesByFunction()) << ending;
     EXPECT_EQ(run.result.status, 0) << run.result.errors;
@@ -108,6 +108,8 @@ TEST(Leaks, FailARunUnlessTheyAreSuppressed) {
   EXPECT_EQ(leaks_of(some), rest);
   EXPECT_EQ(some.run().memory->leaks->suppressed_bytes, 94'216);
   EXPECT_EQ(some.result.status, 23);
+  EXPECT_THAT(some.result.errors, ::testing::ContainsRegex("matched no leak: [^,]*leaks.supp:5\\."));
+  EXPECT_FALSE(leaks_of(with("# old Mac\rleak:lose_large(unsigned long)\r")).contains("lose_large"));
   EXPECT_EQ(with("leak:subjects/leaks.cpp\n").result.status, 0);
   const Recorded bad = with("leak:main\n{\n Memcheck:Leak\n}\n");
   EXPECT_EQ(bad.result.status, 2);

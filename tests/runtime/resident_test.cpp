@@ -94,6 +94,18 @@ TEST(Memory, PagesSharedAfterAForkCountOnce) {
   EXPECT_EQ(run.sum("inuse_space", {.in = "large_block"}), 64 * mebibyte);
 }
 
+TEST(Memory, SharedPagesCountOnceHoweverTheyAreMapped) {
+  const Recorded run({"--mode", "mem"}, {subject("resident_glibc"), "shares_unevenly"});
+  EXPECT_NEAR(run.sum("resident_space", {.under = "shares_unevenly"}) / mebibyte, 24 + 16, 0.1);
+  EXPECT_EQ(run.warnings(), "");
+}
+
+TEST(Memory, APeakJustBeforeAKillIsMeasuredOrSaidToBeMissed) {
+  const Recorded run({"--mode", "mem"}, {subject("resident_glibc"), "killed_at_peak"});
+  EXPECT_TRUE(run.has_fact("resident_peak_missed") || run.has_fact("resident_not_measured") ||
+              run.sum("resident_space") > 0.94 * run.facts["peak"]);
+}
+
 TEST(Memory, TheSummaryOpensWithTheBreakdownAndEachMomentAddsUp) {
   const Recorded run({"--mode", "mem"}, {subject("resident_glibc"), "every_kind"});
   EXPECT_THAT(output_of({pprofkit_program(), "report", "--summary", run / ""}),
@@ -123,7 +135,8 @@ TEST(Memory, AHeapThatIsNotSeenIsNotCalledFree) {
 TEST(Memory, AServersLeakIsNamedAndItsCachesAreNot) {
   const Recorded run({"--mode", "mem", "--duration", "3s", "--heap-interval", "8kB"},
                      {subject("resident_glibc"), "server"});
-  EXPECT_THAT(findings_of(run, "growing"), ElementsAre("leak_a_request"));
+  EXPECT_THAT(findings_of(run, "growing"),
+              UnorderedElementsAre("leak_a_request", "log_request", "map_anonymous"));
   EXPECT_THAT(run.result.errors, HasSubstr("keeps growing"));
 }
 

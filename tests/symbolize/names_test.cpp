@@ -72,6 +72,10 @@ TEST(Names, RustReadsAlikeInBothManglings) {
 
 TEST(Names, RustKeepsMoreInTheLongerStyles) {
   EXPECT_EQ(readable_name("_RINvCs9_4bank3sumlE"), "bank::sum");
+  EXPECT_EQ(readable_name("_RNvMCs9_4bankINtB2_4BookhE4open"), "bank::Book::open");
+  EXPECT_EQ(readable_name("_RNvMCs9_4bankINtB2_4BookhE4open", NameStyle::templates),
+            "<bank::Book<u8>>::open");
+  EXPECT_EQ(readable_name("_ZN25fn$LP$$RP$$u20$.$GT$$u20$4call17h0123456789abcdefE"), "fn() -> ::call");
   EXPECT_EQ(readable_name("_RINvCs9_4bank3sumlE", NameStyle::templates), "bank::sum::<i32>");
   EXPECT_EQ(readable_name("_ZN4bank4post17h0123456789abcdefE", NameStyle::full),
             "bank::post::h0123456789abcdef");
@@ -83,6 +87,12 @@ TEST(Names, WhatOnlyLooksLikeRustIsNotTakenForIt) {
                            "<&T as core::fmt::Debug>::fmt"}) {
     EXPECT_EQ(readable_name(name), name);
   }
+}
+
+TEST(Names, UnnamedTypesAmongTemplateArgumentsAreNotRust) {
+  EXPECT_EQ(readable_name("ops::Less<Shop::find(int) const::<lambda(int, int)> >::operator()<int*, int*>"),
+            "ops::Less::operator()");
+  EXPECT_EQ(readable_name("std::move<main()::<unnamed struct>&>"), "std::move");
 }
 
 TEST(Names, WhatIsLocalToACoroutineIsNamedAfterIt) {

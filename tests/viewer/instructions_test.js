@@ -24,7 +24,7 @@ async function openInstructions(page) {
 }
 
 async function expectAsReported(page, filters = []) {
-  const name = await page.locator(".function-list .selected button").textContent();
+  const name = await page.locator(".function-list .selected button").getAttribute("title");
   const exactly = `^${name.replace(/\W/g, "\\$&")}$`;
   const { functions } = JSON.parse(pprofkit(["report", "--disasm", exactly, "--json", ...filters, run]));
   const expected = functions.flatMap(({ instructions }) =>
@@ -56,7 +56,7 @@ test("a served page asks for any function's, and its costs follow the filters", 
     await onPage(url, async (page) => {
       await openInstructions(page);
       await expectAsReported(page);
-      const leaf = await page.locator(".function-list .selected button").textContent();
+      const leaf = await page.locator(".function-list .selected button").getAttribute("title");
       await page.locator(".function-list").getByText("main", { exact: true }).click();
       await settled(page);
       await expectAsReported(page);

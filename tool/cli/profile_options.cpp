@@ -91,7 +91,7 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
               if (text != "1" && text != "2") {
                 throw Error("expected 1 or 2, but found \"" + text + "\"");
               }
-              loading.parsing.folded_counts = text == "1" ? 1 : 2;
+              loading.folded_counts = text == "1" ? 1 : 2;
             },
         .choices = {"1", "2"}}});
   append_group(

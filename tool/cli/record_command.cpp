@@ -205,7 +205,7 @@ void check_attaching(const RecordArguments& arguments) {
   for (const auto& [is_wished, words] : wishes) {
     if (is_wished) {
       throw Error(fmt::format(
-          "{0} works only on a program that has pprofkit's runtime in it. --pid loads nothing, "
+          "{0} works only on a program that pprofkit starts, with its runtime in it. --pid loads nothing, "
           "and has the modes cpu and wall. Start the program with: pprofkit record {0} -- COMMAND",
           words));
     }

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "base/format.hpp"
@@ -98,13 +100,32 @@ class Loader {
     });
   }
 
+  // By file.
+  static std::map<std::string, std::size_t> count_nameless(const Profile& profile) {
+    std::map<std::string, std::size_t> counts;
+    for (const Location& location : profile.locations) {
+      if (location.mapping != no_mapping && !symbolize::has_name(profile, location)) {
+        ++counts[profile.strings[profile.mappings[location.mapping].file]];
+      }
+    }
+    return counts;
+  }
+
+  // A debug file may have been installed since the recording.
+  bool is_outdated(const run::Fact& fact) const {
+    return fact.key == "names_missing" && std::ranges::any_of(newly_named_, [&](const std::string& file) {
+             return fact.text.find(file + " ") != std::string::npos;
+           });
+  }
+
   // The first figure is the mode of the file, which may be left from a run before that of `run_file`.
   void warn_of_facts(const std::string& source, const fs::path& run_file,
                      std::array<std::string_view, 2> figures) {
     try {
       const run::Run run = base::is_there(run_file) ? run::read_run(run_file) : run::Run();
       for (const run::Fact& fact : run.facts) {
-        if (fact.harm != "detail" && std::ranges::count(run.modes, figures[0], run::mode_name) > 0 &&
+        if (fact.harm != "detail" && !is_outdated(fact) &&
+            std::ranges::count(run.modes, figures[0], run::mode_name) > 0 &&
             (run::affects(fact, figures[0]) || run::affects(fact, figures[1]) ||
              affects_a_type_of(fact, figures[0]))) {
           warn((names_sources_ ? public_name(source) + ": " : "") + printable(fact.text));
@@ -145,12 +166,20 @@ class Loader {
 
   template <typename Target>
   void add_file(const std::string& source, Target& sum) {
-    ParsedProfile parsed = parse(source);
+    ParsedFile parsed = parse(source);
     if (!range_.overlaps(parsed.profile.time_nanos, parsed.profile.duration_nanos)) {
       return;
     }
     for (const std::string& warning : parsed.warnings) {
       warn(public_name(source) + ": " + warning);
+    }
+    const std::map<std::string, std::size_t> nameless = count_nameless(parsed.profile);
+    symbolize(parsed, source);
+    std::map<std::string, std::size_t> still_nameless = count_nameless(parsed.profile);
+    for (const auto& [file, count] : nameless) {
+      if (still_nameless[file] < count) {
+        newly_named_.insert(file);
+      }
     }
     if (const auto run_file = is_plain_file(source) ? run::find_run_file(source) : std::nullopt) {
       const bool is_trace = fs::path(source).filename() == run::info(run::Mode::trace).file;
@@ -158,7 +187,6 @@ class Loader {
       warn_of_facts(source, *run_file,
                     {run::mode_name(is_trace ? run::Mode::trace : mode), run::mode_name(mode)});
     }
-    symbolize(parsed, source);
     if (parsed.base) {
       differential_.push_back(source);
       own_base_.add(std::move(*parsed.base));
@@ -184,24 +212,25 @@ class Loader {
     }
   }
 
-  ParsedProfile parse(const std::string& source) {
+  ParsedFile parse(const std::string& source) {
     if (is_plain_file(source) && trace::is_trace_file(source)) {
       trace::Trace trace = trace::read_trace(source);
       Profile profile = samples_of(trace);
       profile.time_nanos = start_of(trace, source);
-      return {std::move(profile), std::move(trace.warnings)};
+      return {{std::move(profile), std::move(trace.warnings)}};
     }
     const PerfNaming naming{options_.symbolization.local ? &symbolizer_ : nullptr, options_.binary};
     if (source != "-" && is_perf_data(source)) {
-      return naming_errors(source, [&] { return read_perf_data(source, naming); });
+      return {naming_errors(source, [&] { return read_perf_data(source, naming); })};
     }
     std::string bytes = read_source(source, options_.fetching);
     if (trace::is_trace(bytes)) {
       trace::Trace trace = trace::parse_trace(bytes, public_name(source));
-      return {samples_of(trace), std::move(trace.warnings)};
+      return {{samples_of(trace), std::move(trace.warnings)}};
     }
-    return naming_errors(source,
-                         [&] { return parse_any_profile(std::move(bytes), options_.parsing, naming); });
+    return naming_errors(source, [&] {
+      return parse_any_profile(std::move(bytes), options_.parsing, options_.folded_counts, naming);
+    });
   }
 
   void symbolize(ParsedProfile& parsed, const std::string& source) {
@@ -243,6 +272,7 @@ class Loader {
   bool has_only_recordings_ = true;
   symbolize::Symbolizer symbolizer_;
   std::vector<std::string> warnings_;
+  std::set<std::string> newly_named_;
   std::vector<std::string> differential_;
   Sum own_base_;
 };
@@ -329,7 +359,8 @@ Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions&
 bool are_differential(const std::vector<std::string>& sources, const LoadOptions& options) {
   return std::ranges::all_of(sources, [&](const std::string& source) {
     try {
-      return is_plain_file(source) && parse_profile(read_file(source), options.parsing).base;
+      return is_plain_file(source) &&
+             parse_file(read_file(source), options.parsing, options.folded_counts).base;
     } catch (const Error&) {
       return false;
     }

@@ -38,6 +38,7 @@ struct LoadOptions {
   run::TimeRange range;
   Symbolization symbolization;
   profile::ParseOptions parsing;
+  int folded_counts = 0;  // As for profile::parse_file.
   FetchOptions fetching;
 
   std::vector<std::string> bases;  // Sources to subtract.

@@ -154,14 +154,15 @@ profile::ParsedProfile read_perf_data(const std::filesystem::path& path, const P
   return parsed;
 }
 
-profile::ParsedProfile parse_any_profile(std::string bytes, const profile::ParseOptions& options,
-                                         const PerfNaming& naming) {
+profile::ParsedFile parse_any_profile(std::string bytes, const profile::ParseOptions& options,
+                                      int folded_counts, const PerfNaming& naming) {
   if (profile::is_gzip(bytes)) {
     bytes = profile::gunzip(bytes);
   }
   // Under the name "-", perf would take only what it wrote to a pipe.
-  return has_perf_magic(bytes) ? convert_with_perf("/dev/stdin", std::move(bytes), naming)
-                               : profile::parse_profile(bytes, options);
+  return has_perf_magic(bytes)
+             ? profile::ParsedFile{convert_with_perf("/dev/stdin", std::move(bytes), naming)}
+             : profile::parse_file(bytes, options, folded_counts);
 }
 
 }  // namespace pprofkit::load

@@ -20,8 +20,8 @@ struct PerfNaming {
 
 // Both throw Error if perf is missing, or refuses the data.
 profile::ParsedProfile read_perf_data(const std::filesystem::path& path, const PerfNaming& naming);
-// As profile::parse_profile, and perf's data too.
-profile::ParsedProfile parse_any_profile(std::string bytes, const profile::ParseOptions& options,
-                                         const PerfNaming& naming);
+// As profile::parse_file, and perf's data too.
+profile::ParsedFile parse_any_profile(std::string bytes, const profile::ParseOptions& options,
+                                      int folded_counts, const PerfNaming& naming);
 
 }  // namespace pprofkit::load

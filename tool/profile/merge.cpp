@@ -232,7 +232,8 @@ class Merger::State {
         sum_.comments.push_back(comment);
       }
     }
-    if (sum_.default_sample_type.empty()) {
+    // The earlier default may be a type that this profile lacks.
+    if (sum_.default_sample_type.empty() || !sum_.find_column(sum_.default_sample_type)) {
       sum_.default_sample_type = profile.default_sample_type;
     }
     if (sum_.doc_url.empty()) {

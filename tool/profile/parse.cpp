@@ -51,7 +51,7 @@ bool is_text(std::string_view bytes) {
       "or folded stacks");
 }
 
-ParsedProfile parse_text(std::string_view text, const ParseOptions& options) {
+ParsedFile parse_text(std::string_view text, int folded_counts) {
   LineReader lines(text);
   auto first_line = lines.next_record();
   // tcmalloc puts a warning behind '%' when sampling is off.
@@ -64,10 +64,10 @@ ParsedProfile parse_text(std::string_view text, const ParseOptions& options) {
   for (const auto parse : {parse_gperftools_heap, parse_jemalloc_heap, parse_contention, parse_thread_dump,
                            parse_counts, parse_symbolized, parse_perf_script}) {
     if (auto parsed = parse(*first_line, lines)) {
-      return std::move(*parsed);
+      return {std::move(*parsed)};
     }
   }
-  if (auto parsed = parse_folded(*first_line, lines, options)) {
+  if (auto parsed = parse_folded(*first_line, lines, folded_counts)) {
     return std::move(*parsed);
   }
   if (first_line->find(';') != std::string_view::npos && !text.starts_with('<') && !text.starts_with('{')) {
@@ -76,18 +76,18 @@ ParsedProfile parse_text(std::string_view text, const ParseOptions& options) {
   throw_unknown(text);
 }
 
-ParsedProfile parse_plain(std::string_view bytes, const ParseOptions& options) {
+ParsedFile parse_plain(std::string_view bytes, const ParseOptions& options, int folded_counts) {
   if (bytes.empty()) {
     throw Error("the file is empty; if the program was killed while profiling, it may have written nothing");
   }
   if (auto parsed = parse_gperftools_cpu(bytes, options)) {
-    return std::move(*parsed);
+    return {std::move(*parsed)};
   }
   if (const auto text = decode_utf16(bytes)) {
-    return parse_text(*text, options);
+    return parse_text(*text, folded_counts);
   }
   if (is_text(bytes) || starts_with_symbols(bytes)) {
-    return parse_text(bytes, options);
+    return parse_text(bytes, folded_counts);
   }
   // A pprof file starts with the tag of one of its fifteen fields: a number, or something with a length.
   const auto tag = static_cast<unsigned char>(bytes[0]);
@@ -96,12 +96,17 @@ ParsedProfile parse_plain(std::string_view bytes, const ParseOptions& options) {
   if (is_other || tag < 8 || tag > 127 || (tag & 5) != 0) {
     throw_unknown(bytes);
   }
-  return {.profile = decode_pprof(bytes)};
+  return {{.profile = decode_pprof(bytes)}};
 }
 
 }  // namespace
 
 ParsedProfile parse_profile(std::string_view bytes, const ParseOptions& options) {
+  ParsedFile file = parse_file(bytes, options);
+  return {std::move(file.profile), std::move(file.warnings), std::move(file.inodes)};
+}
+
+ParsedFile parse_file(std::string_view bytes, const ParseOptions& options, int folded_counts) {
   check_limit(bytes.size(), limits::input_bytes, "bytes");
   // A gzipped profile is often gzipped once more, by hand or by a web server.
   std::string plain;
@@ -109,7 +114,7 @@ ParsedProfile parse_profile(std::string_view bytes, const ParseOptions& options)
     plain = gunzip(bytes);
     bytes = plain;
   }
-  ParsedProfile parsed = parse_plain(bytes, options);
+  ParsedFile parsed = parse_plain(bytes, options, folded_counts);
   validate(parsed.profile);
   if (parsed.base) {
     validate(*parsed.base);

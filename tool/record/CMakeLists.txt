@@ -17,15 +17,14 @@ add_library(pprofkit_record STATIC
   arena/shared_arena.cpp
   arena/thread_reader.cpp
   attach/attached_process.cpp
-  attach/interrupted_call.cpp
   attach/perf_sampler.cpp
   attach/permission.cpp
   attach/stop_helper.cpp
   attach/stop_sampler.cpp
   catalog.cpp
-  collect/leaf_frames.cpp
   collect/cpu_collector.cpp
   collect/growing_file.cpp
+  collect/leaf_frames.cpp
   collect/lock_collector.cpp
   collect/pause_reasons.cpp
   collect/profile_maker.cpp
@@ -44,20 +43,21 @@ add_library(pprofkit_record STATIC
   output/recording.cpp
   output/snapshots.cpp
   outside/code_map.cpp
+  outside/interrupted_call.cpp
   outside/memory_maps.cpp
-  outside/proc_files.cpp
-  outside/register_search.cpp
   outside/process_watch.cpp
+  outside/register_search.cpp
   outside/remote_unwinder.cpp
   outside/stopped_threads.cpp
   outside/wait_reason.cpp
   outside/wall_sampler.cpp
   place_table.cpp
+  proc_files.cpp
+  signal_choice.cpp
   supervise/child.cpp
   supervise/recorder.cpp
   supervise/signals.cpp
   supervise/stopper.cpp
-  signal_choice.cpp
   tick_clock.cpp)
 # A batch of their own, so that only one reads Boost's interval containers.
 add_library(pprofkit_record_memory OBJECT

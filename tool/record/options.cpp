@@ -7,7 +7,7 @@
 #include <pprofkit/profile/error.hpp>
 
 #include "record/fast_sampling.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 #include "record/tick_clock.hpp"
 #include "shared/arena.hpp"
 

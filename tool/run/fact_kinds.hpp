@@ -49,8 +49,7 @@ inline constexpr FactKind fact_kinds[] = {
      "pthread_create, in handlers on an alternate stack, or on threads that took the sampling signal away by raw "
      "system calls.", {}, "has no stacks: it went on"},
     {"too_few_cpu_samples", "shares", "cpu",
-     "{detail}: the program used only {duration} of CPU while it was recorded. Use --repeat, or give it more work; if it "
-     "mostly waits, try wall mode.", {}, "no samples: the program used"},
+     "{detail}: the program used only {duration} of CPU while it was recorded. Give it more work, or use --repeat if pprofkit starts it. If it mostly waits, wall mode shows where.", {}, "no samples: the program used"},
     {"cpu_samples_missed", "shares", "cpu",
      "only {count} of about {detail} CPU samples were taken, so the total is right but the shares are rough. "
      "Threads were seldom running at the kernel's tick, as happens on an overloaded machine.",
@@ -71,6 +70,9 @@ inline constexpr FactKind fact_kinds[] = {
      {}, "the waiting threads of"},
 
     {"attached_cpu_unseen", "shares", "cpu wall", "{duration} of CPU has no stacks, and shows as [not sampled]. {detail}"},
+    {"brief_threads_biased", "shares", "cpu wall",
+     "{duration} of CPU was used by threads that lived for only a few sampling periods. Each is sampled at the same "
+     "points of its life, so the percentages may be far off, beyond their stated errors. Use --frequency 4000 or more."},
     {"kernel_time_without_stacks", "shares", "cpu wall",
      "{duration} of CPU was spent in the kernel, and shows as [kernel] without the code that led there. To see "
      "that code, run pprofkit with sudo, or allow it with: sudo sysctl kernel.perf_event_paranoid=1"},
@@ -84,7 +86,7 @@ inline constexpr FactKind fact_kinds[] = {
      "threads that were left alone: {count}. They wait in writes or reads that a stop could cut short, so their "
      "CPU time shows as [not sampled]. Perf events would sample them (see pprofkit doctor)."},
     {"calls_cut_short", "detail", "cpu wall",
-     "system calls that a stop cut short: {count}. Each returned early, as it would after Ctrl-Z, and its thread "
+     "system calls that a stop may have cut short: {count}. Each returned a short count, as it would after Ctrl-Z, and its thread "
      "was left alone from then on. Perf events stop nothing (see pprofkit doctor)."},
     {"children_not_recorded", "detail", "cpu wall",
      "child processes not recorded: {count}. --pid records one process; give it a child's id to record that child."},
@@ -119,6 +121,7 @@ inline constexpr FactKind fact_kinds[] = {
      "the kernel counted a peak of {bytes} of resident memory, which did not last long enough to be measured. The "
      "resident figures are those of a lower moment; the heap's own peak is in peak_space."},
     {"leaks_not_checked", "total", "leaks", "leaks were not checked in {detail}."},
+    {"suppression_unused", "detail", "leaks", "these suppressions matched no leak: {detail}."},
     {"leaks_under_sanitizer", "total", "leaks",
      "{detail} uses a sanitizer's allocator, in which --leaks cannot work. Use LeakSanitizer's own report, or a "
      "build without sanitizers."},

@@ -88,7 +88,9 @@ std::string_view coroutine_of(std::string_view body) {
 bool looks_like_cpp(std::string_view name) {
   const auto holds = [&](std::string_view part) { return name.find(part) != npos; };
   const bool is_java_or_go = holds(".<") || holds(".(") || holds("]).");
-  const bool is_rust = holds("::<") || holds("::{{") || holds("::{closure#");
+  // These are how gcc's debug information spells types without a name.
+  const bool is_unnamed_type = holds("::<lambda") || holds("::<unnamed");
+  const bool is_rust = (holds("::<") && !is_unnamed_type) || holds("::{{") || holds("::{closure#");
   const bool has_template = holds("<") && holds(">") && !holds(" <");
   return !is_java_or_go && !is_rust && !name.starts_with('<') && (holds("::") || has_template);
 }

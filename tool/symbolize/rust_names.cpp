@@ -1,6 +1,7 @@
 #include "symbolize/rust_names.hpp"
 
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <utility>
 
@@ -42,7 +43,8 @@ void append_legacy_part(std::string_view part, std::string& name) {
     const std::size_t end = part.starts_with('$') ? part.find('$', 1) : std::string_view::npos;
     const auto sign = end == std::string_view::npos ? std::nullopt : unescaped(part.substr(1, end - 1));
     const bool is_separator = part.starts_with("..");
-    name += sign.value_or(is_separator ? "::" : std::string(1, part[0]));
+    const char plain = part.starts_with(".$GT$") ? '-' : part[0];
+    name += sign.value_or(is_separator ? "::" : std::string(1, plain));
     const std::size_t plain_length = is_separator ? 2 : 1;
     part.remove_prefix(sign ? end + 1 : plain_length);
   }
@@ -77,9 +79,11 @@ std::string without_generics(std::string_view name) {
   std::string plain;
   int depth = 0;
   for (std::size_t at = 0; at < name.size(); ++at) {
-    if (depth == 0 && name.substr(at).starts_with("::<")) {
+    const bool follows_type =
+        at > 0 && name[at] == '<' && (std::isalnum(name[at - 1] & 0xff) != 0 || name[at - 1] == '_');
+    if (depth == 0 && (follows_type || name.substr(at).starts_with("::<"))) {
       depth = 1;
-      at += 2;
+      at += follows_type ? 0 : 2;
     } else if (depth == 0) {
       plain += name[at];
     } else if (name[at] == '<' || (name[at] == '>' && name[at - 1] != '-')) {
@@ -95,12 +99,13 @@ std::optional<std::string> v0_name(std::string_view symbol, NameStyle style) {
   if (name == mangled) {
     return std::nullopt;
   }
+  name = style == NameStyle::brief ? without_generics(name) : name;
   // A type's own method reads shop::Cart::total, and not <shop::Cart>::total.
   const std::size_t type_end = name.find_first_of("<> &*([", 1);
   if (name.starts_with('<') && type_end != std::string::npos && name[type_end] == '>') {
     name.erase(type_end, 1).erase(0, 1);
   }
-  return style == NameStyle::brief ? without_generics(name) : name;
+  return name;
 }
 
 }  // namespace

@@ -176,6 +176,16 @@ void note_release_slowly(const void* block) {
   }
 }
 
+void note_usable_size(const void* block, std::size_t size) {
+  const KeepErrno keep_errno;
+  const Busy busy;
+  if (shared::Arena* arena = busy.nested() ? nullptr : current_arena();
+      arena != nullptr && arena->settings.leaks) {
+    send_heap_change(*arena,
+                     {.address = address_of(block), .size = size, .change = shared::HeapChange::widen});
+  }
+}
+
 PendingRelease begin_resize(const void* block) {
   if (block == nullptr || !may_be_recorded(block)) {
     return {};

@@ -47,6 +47,9 @@ inline void note_release(const void* block) {
   }
 }
 
+// The program may now keep pointers in all of these bytes, so a leak check must read them.
+void note_usable_size(const void* block, std::size_t size);
+
 // For realloc, which may fail. The release is prepared before the call, and sent or taken back after it.
 struct PendingRelease {
   std::uint64_t ticks;  // 0 if there is nothing to send.

@@ -29,6 +29,7 @@ PPROFKIT_NEXT Next<void*(std::size_t, std::size_t)> next_aligned_alloc{"aligned_
 PPROFKIT_NEXT Next<int(void**, std::size_t, std::size_t)> next_posix_memalign{"posix_memalign"};
 PPROFKIT_NEXT Next<void*(std::size_t)> next_valloc{"valloc"};
 PPROFKIT_NEXT Next<void*(std::size_t)> next_pvalloc{"pvalloc"};
+PPROFKIT_NEXT Next<std::size_t(void*)> next_usable_size{"malloc_usable_size"};
 
 bool allocations_reach_us;
 
@@ -154,6 +155,14 @@ PPROFKIT_EXPORT void* valloc(std::size_t size) noexcept {
 
 PPROFKIT_EXPORT void* pvalloc(std::size_t size) noexcept {
   return allocate_counted(size, [&] { return next_pvalloc.get()(size); });
+}
+
+PPROFKIT_EXPORT std::size_t malloc_usable_size(void* block) noexcept {
+  const std::size_t size = next_usable_size.call(block);
+  if (every_block_is_recorded.load(relaxed)) {
+    note_usable_size(block, size);
+  }
+  return size;
 }
 
 }  // namespace pprofkit::runtime

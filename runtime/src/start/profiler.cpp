@@ -14,6 +14,7 @@
 #include "core/session.hpp"
 #include "gperftools/engine.hpp"
 #include "heap/allocator.hpp"
+#include "heap/looks.hpp"
 #include "heap/plugins.hpp"
 #include "start/recorder_launch.hpp"
 #include "start/recording.hpp"
@@ -22,6 +23,7 @@ namespace pprofkit::runtime {
 namespace {
 
 PPROFKIT_NEXT Next<void(int)> next_exit{"_exit"};
+PPROFKIT_NEXT Next<int(int, int)> next_daemon{"daemon"};
 
 Mutex start_mutex;
 pthread_once_t loaded = PTHREAD_ONCE_INIT;
@@ -90,6 +92,7 @@ void load() {
   pthread_atfork(nullptr, nullptr, [] { start_mutex.reset(); });
   // Registered before the loader's own, so it runs after every library's destructors.
   on_exit(finish_at_exit, nullptr);
+  at_quick_exit(note_sudden_exit);
   if (!join_named_recording(Coverage::whole_process) && environment_asks_for_recording()) {
     start_recording({});
   }
@@ -153,6 +156,12 @@ PPROFKIT_EXPORT void _exit(int status) {
 
 PPROFKIT_EXPORT void _Exit(int status) noexcept {
   _exit(status);
+}
+
+// The parent exits inside the C library, where no hook sees it.
+PPROFKIT_EXPORT int daemon(int keeps_folder, int keeps_streams) noexcept {
+  wait_for_look_at_exit();
+  return next_daemon.call(keeps_folder, keeps_streams);
 }
 
 PPROFKIT_EXPORT void pprofkit_snapshot() {

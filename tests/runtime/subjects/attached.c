@@ -12,8 +12,10 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -137,16 +139,18 @@ static int kernel(char** arguments) {
   return be_done();
 }
 
+static int64_t brief_life = MS / 4;
+
 static void* brief_thread(void* unused) {
-  in_new_thread(MS / 4);
+  in_new_thread(brief_life);
   return unused;
 }
 
 static int brief_threads(char** arguments) {
-  (void)arguments;
+  brief_life = arguments[0] != NULL ? atoi(arguments[0]) * MS : brief_life;
   get_ready();
   const int64_t at_start = process_cpu();
-  for (int count = 0; count < 600; ++count) {
+  for (int64_t lived = 0; lived < 150 * MS; lived += brief_life) {
     pthread_join(start(brief_thread), NULL);
   }
   say("cpu", process_cpu() - at_start);
@@ -286,6 +290,26 @@ static int piping(char** arguments) {
   return pipe(pipe_ends) || run_until_ordered(bodies, 2);
 }
 
+static int copying(char** arguments) {
+  enum { size = 16 << 20 };
+  const int from = memfd_create("from", 0);
+  const int to = memfd_create("to", 0);
+  int short_counts = 0;
+  if (fallocate(from, 0, 0, size) != 0) {
+    return 1;
+  }
+  get_ready();
+  for (int round = 0; round < 100; ++round) {
+    off_t read_at = 0;
+    off_t written_at = lseek(to, 0, SEEK_SET);
+    short_counts += (strcmp(arguments[0], "sendfile") == 0
+                         ? sendfile(to, from, &read_at, size)
+                         : copy_file_range(from, &read_at, to, &written_at, size, 0)) != size;
+  }
+  say("short_counts", short_counts);
+  return be_done();
+}
+
 __attribute__((noinline)) static void wake_reader(void) {
   expect(write(pipe_ends[1], "", 1) == 1, "write_cut");
 }
@@ -348,6 +372,7 @@ int main(int count, char** arguments) {
                                               {"fragile", fragile},
                                               {"signalled", signalled},
                                               {"piping", piping},
+                                              {"copying", copying},
                                               {"waking", waking},
                                               {"undumpable", undumpable},
                                               {"traced", traced},

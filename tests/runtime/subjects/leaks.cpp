@@ -1,7 +1,9 @@
 // Programs that lose some blocks, and keep others in every place where a pointer can be.
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -104,6 +106,15 @@ int holds_everywhere(char** arguments) {
       pause();
     }
   }).detach();
+  static auto* volatile empty_array = new std::string[0];
+  keep(empty_array);
+  static auto* volatile* const roomy = static_cast<void**>(hold(1));
+  roomy[malloc_usable_size(const_cast<void**>(roomy)) / sizeof(void*) - 1] = hold(1000);
+  std::thread([] {
+    epoll_event event{};
+    epoll_wait(epoll_create1(0), &event, 1, -1);
+    abort();
+  }).detach();
   std::thread([] {
     const void* in_register = hold(1000);
     wipe_stack();
@@ -125,6 +136,12 @@ int holds_everywhere(char** arguments) {
   const std::string ending = arguments[0];
   if (ending == "thread") {
     std::thread([] { std::exit(0); }).join();
+  }
+  if (ending == "quick_exit") {
+    std::quick_exit(0);
+  }
+  if (ending == "daemon" && daemon(1, 1) != 0) {
+    return 1;
   }
   ending == "_exit" ? _exit(0) : std::exit(in_main == nullptr ? 1 : 0);
 }

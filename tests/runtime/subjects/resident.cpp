@@ -173,10 +173,34 @@ int forks(char**) {
   return 0;
 }
 
+// The child's mapping is in three pieces, and the parent maps a part of the same pages once more.
+int shares_unevenly(char**) {
+  char* region = shared_region(24 * mib);
+  touched(mremap(region, 0, 20 * mib, MREMAP_MAYMOVE), 20 * mib);
+  if (fork() == 0) {
+    mprotect(touched(region, 24 * mib) + 8 * mib, 4096, PROT_READ);
+    munmap(mapped_region(16 * mib), 16 * mib);
+    _exit(0);
+  }
+  wait(nullptr);
+  return 0;
+}
+
+int killed_at_peak(char**) {
+  say("peak", 200 * mib);
+  large_block(200 * mib);
+  return raise(SIGKILL);
+}
+
 SITE(leak_a_request, malloc(size))
 SITE(fill_cache, malloc(size))
 SITE(fill_slow_cache, malloc(size))
 SITE(serve_request, malloc(size))
+
+__attribute__((noinline)) void log_request() {
+  static std::vector<char> log;
+  log.insert(log.end(), 3000, 'x');
+}
 
 // It never exits. Its work follows the wall clock, so that a busy machine does not bend its curves.
 int server(char**) {
@@ -187,6 +211,8 @@ int server(char**) {
       usleep(500);
     }
     leak_a_request(2000);
+    log_request();
+    mapped_region(4096);
     recent.push_back(fill_cache(20'000));
     if (recent.size() > 300) {
       free(recent.front());
@@ -304,8 +330,15 @@ int arena(char**) {
 }
 
 int main(int, char** arguments) {
-  static const Scenario scenarios[] = {
-      {"every_kind", every_kind}, {"fragments", fragments}, {"forks", forks}, {"server", server},
-      {"waste", waste},           {"hand_over", hand_over}, {"pool", pool},   {"arena", arena}};
+  static const Scenario scenarios[] = {{"every_kind", every_kind},
+                                       {"fragments", fragments},
+                                       {"forks", forks},
+                                       {"server", server},
+                                       {"waste", waste},
+                                       {"hand_over", hand_over},
+                                       {"pool", pool},
+                                       {"arena", arena},
+                                       {"shares_unevenly", shares_unevenly},
+                                       {"killed_at_peak", killed_at_peak}};
   return RUN_SCENARIO(scenarios, arguments);
 }

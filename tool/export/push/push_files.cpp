@@ -83,8 +83,8 @@ class Preparer {
     }
     try {
       const load::PerfNaming naming{&symbolizer_, binary_};
-      Profile profile = named(is_perf_data ? load::read_perf_data(file, naming)
-                                           : load::parse_any_profile(std::move(bytes), {}, naming));
+      Profile profile = named(is_perf_data ? profile::ParsedFile{load::read_perf_data(file, naming)}
+                                           : load::parse_any_profile(std::move(bytes), {}, 0, naming));
       if (!options_.are_differences && profile::is_cumulative(profile)) {
         take_differences(file, recording_of(file, input), profile);
       }
@@ -101,7 +101,7 @@ class Preparer {
   }
 
  private:
-  Profile named(profile::ParsedProfile parsed) {
+  Profile named(profile::ParsedFile parsed) {
     if (parsed.base) {
       throw Error(
           "each line has two counts, so it is a differential profile, and the server stores no comparisons. "

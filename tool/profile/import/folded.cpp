@@ -151,16 +151,14 @@ class FoldedProfile {
 
 }  // namespace
 
-std::optional<ParsedProfile> parse_folded(std::string_view first_line, LineReader& lines,
-                                          const ParseOptions& options) {
+std::optional<ParsedFile> parse_folded(std::string_view first_line, LineReader& lines, int folded_counts) {
   if (!split_line(first_line)) {
     return std::nullopt;
   }
-  ParsedProfile parsed;
+  ParsedFile parsed;
   FoldedProfile after(parsed.profile);
   std::optional<FoldedProfile> before;
-  if (options.folded_counts == 2 ||
-      (options.folded_counts != 1 && has_two_counts(first_line, lines, parsed.warnings))) {
+  if (folded_counts == 2 || (folded_counts != 1 && has_two_counts(first_line, lines, parsed.warnings))) {
     before.emplace(parsed.base.emplace());
   }
   bool was_rounded = false;

@@ -42,7 +42,6 @@ std::optional<ParsedProfile> parse_symbolized(std::string_view first_line, LineR
 std::optional<ParsedProfile> parse_perf_script(std::string_view first_line, LineReader& lines);
 
 // "root;caller;leaf count", or "root;caller;leaf before after".
-std::optional<ParsedProfile> parse_folded(std::string_view first_line, LineReader& lines,
-                                          const ParseOptions& options);
+std::optional<ParsedFile> parse_folded(std::string_view first_line, LineReader& lines, int folded_counts);
 
 }  // namespace pprofkit::profile

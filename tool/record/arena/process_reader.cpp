@@ -6,7 +6,7 @@
 
 #include "record/arena/losses.hpp"
 #include "record/arena/thread_reader.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {

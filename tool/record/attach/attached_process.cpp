@@ -15,6 +15,8 @@ constexpr std::string_view kernel_frame_name = "[kernel]";
 constexpr std::int64_t longest_nap_ns = 20'000'000;
 // A thread that uses this much CPU without a sample is out of the sampler's sight.
 constexpr std::int64_t longest_unsampled_ns = 100'000'000;
+// With this many samples in its life, it hardly matters where a thread has the first.
+constexpr std::int64_t fair_periods = 10;
 
 std::int64_t system_ns(const std::string& stat) {
   constexpr int system_time_field = 15;
@@ -258,6 +260,7 @@ void AttachedProcess::charge_rest(pid_t tid, Followed& followed, bool has_gap) {
 
 void AttachedProcess::charge(Followed& followed, Place place, std::int64_t ns, bool in_kernel) {
   followed.owed_ns -= ns;
+  followed.charged_ns += ns;
   charged_ns_ += ns;
   // As after a sleep, the time since the last of such samples may have been spent anywhere.
   const bool shares_time = sampler_->coverage() == Coverage::some_moments;
@@ -291,6 +294,11 @@ void AttachedProcess::finish(pid_t tid, Followed& followed) {
              followed.seen_until,
              {.amount = std::max<std::int64_t>(followed.owed_ns, 0)}};
   charged_ns_ += end.record.amount;
+  // A new thread's event starts with a whole period, so all such threads are sampled at the same ages.
+  if (!books_.options.stops_threads && !followed.predates_recording && followed.has_ended &&
+      followed.charged_ns < fair_periods * period_ns_) {
+    in_brief_threads_ns_ += followed.charged_ns;
+  }
   collectors_.tell(&Collector::thread_ended, followed.thread, end);
 }
 
@@ -336,14 +344,14 @@ void AttachedProcess::describe(run::Run& run) const {
   if (is_notable(unsampled_ns_)) {
     const char* cause =
         had_gap_ ? "The recorder fell behind, and samples were lost. Lower --frequency, or raise ulimit -l."
-        : books_.options.stops_threads
-            ? "Its threads ran too briefly to be caught, or could not be stopped. Perf events see more (see "
-              "pprofkit doctor)."
-            : "Its threads ran for less than one sampling period, or it ran a program with more rights. Try "
-              "a "
-              "higher --frequency.";
+        : books_.options.stops_threads ? "Its threads ran too briefly to be caught or could not be stopped, "
+                                         "or the helper stack-copier was killed. Perf events see more (see "
+                                         "pprofkit doctor)."
+                                       : "Its threads ended before their next sample, or it ran a program "
+                                         "with more rights. Try a higher --frequency.";
     run::add_fact(run, "attached_cpu_unseen", unsampled_ns_, cause);
   }
+  run::add_fact(run, "brief_threads_biased", is_notable(in_brief_threads_ns_ / 2) ? in_brief_threads_ns_ : 0);
   run::add_fact(run, "kernel_time_without_stacks", is_notable(kernel_ns_) ? kernel_ns_ : 0);
   run::add_fact(run, "stacks_shortened",
                 cut_stacks_ > std::max<std::int64_t>(samples_ / 20, 2) ? cut_stacks_ : 0);

@@ -35,6 +35,7 @@ class AttachedProcess {
     std::int64_t clock_ns = 0;  // Its CPU time,
     std::int64_t read_at = 0;   // as of this moment.
     std::int64_t owed_ns = 0;   // The part of that which has not been charged yet.
+    std::int64_t charged_ns = 0;
     std::int64_t seen_until = 0;
     std::int64_t system_ns_at_start = 0;
     std::int64_t kernel_ns = 0;  // Charged to the kernel without a stack.
@@ -84,9 +85,10 @@ class AttachedProcess {
   std::int64_t last_round_ns_ = 0;
   std::int64_t cpu_at_start_ns_ = 0;
   std::int64_t charged_ns_ = 0;
-  std::int64_t unsampled_ns_ = 0;  // These three are parts of that.
+  std::int64_t unsampled_ns_ = 0;  // These four are parts of that.
   std::int64_t kernel_ns_ = 0;
   std::int64_t biased_ns_ = 0;
+  std::int64_t in_brief_threads_ns_ = 0;
   std::int64_t samples_ = 0;
   std::int64_t cut_stacks_ = 0;
   std::int64_t threads_found_ = 0;

@@ -20,7 +20,7 @@
 
 #include "record/descriptor.hpp"
 #include "record/fast_sampling.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 #include "shared/perf_event.hpp"
 
 namespace pprofkit::record {
@@ -171,8 +171,7 @@ std::string more_rights(const OwnRights& own) {
 
 std::string explain_unreadable(const OwnRights& own, const TargetRights& target) {
   if (!own.may_trace_anyone && !target.other_user.empty()) {
-    return fmt::format("it runs as {0}. {1}. Running pprofkit as {0} may do too.", target.other_user,
-                       more_rights(own));
+    return fmt::format("it runs as {0}. {1}, or run it as that user.", target.other_user, more_rights(own));
   }
   if (!own.may_trace_anyone && !target.is_dumpable) {
     return fmt::format(

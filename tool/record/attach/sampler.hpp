@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "record/catalog.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 

@@ -20,7 +20,7 @@
 #include <fmt/core.h>
 #include <pprofkit/profile/error.hpp>
 
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 #include "record/tick_clock.hpp"
 
 namespace pprofkit::record {
@@ -40,15 +40,9 @@ void examine(ThreadStop& stop) {
   if (r.cs != code_segment_of_64_bits) {
     return;
   }
-  stop.call = {static_cast<long>(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, r.rsp, r.rip};
-  stop.damage = damage_to(stop.tid, stop.call, static_cast<std::int64_t>(r.rax));
-  if (stop.damage == Damage::failed || stop.damage == Damage::read_less) {
-    // The kernel's own results. After the second, a signal with a handler still gives the program its EINTR.
-    constexpr long restart_always = -513;
-    constexpr long restart_unless_handled = -514;
-    ptrace(PTRACE_POKEUSER, stop.tid, offsetof(user_regs_struct, rax),
-           stop.damage == Damage::failed ? restart_unless_handled : restart_always);
-  }
+  const EndedCall ended = repair_call(stop.tid, r);
+  stop.call = ended.call;
+  stop.damage = ended.damage;
   stop.registers = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
                     r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip};
   const iovec here{stop.stack.data(), stop.stack.size()};

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "record/attach/interrupted_call.hpp"
+#include "record/outside/interrupted_call.hpp"
 #include "record/outside/remote_unwinder.hpp"
 
 namespace pprofkit::record {

@@ -124,6 +124,8 @@ class Collector {
   virtual void memory_freed(const Process&) {}
   // After its threads, with the CPU time that the kernel counted in its life.
   virtual void process_ended(const Process&, std::int64_t /*cpu_ns*/) {}
+  // What the kernel counted for some process that has ended.
+  virtual void counted_peak_resident_size(std::uint64_t /*bytes*/) {}
 
   // Every stream has been read once more.
   virtual void polled() {}

@@ -65,6 +65,8 @@ class HeapCollector : public Collector {
     });
   }
 
+  void counted_peak_resident_size(std::uint64_t bytes) override { resident_.note_kernels_peak(bytes); }
+
   void check_leaks(const Process& process, std::span<const ThreadRegisters> threads,
                    const std::string& failure) override {
     leak_checked_.insert(&process);
@@ -93,10 +95,11 @@ class HeapCollector : public Collector {
 
   void process_ended(const Process& process, std::int64_t) override {
     if (books_.settings.leaks && leak_checked_.erase(&process) == 0 && !process.has_successor) {
-      run::add_fact(books_.run, "leaks_not_checked", 1,
-                    process.name +
-                        ": it was killed, or ran a program that is not recorded. The check is made when a "
-                        "process exits, so let a server handle SIGTERM");
+      run::add_fact(
+          books_.run, "leaks_not_checked", 1,
+          process.name +
+              ": it was killed, exited from inside a signal handler, or ran a program that is not recorded. "
+              "The check needs a normal exit, so have a server leave its main loop on SIGTERM");
     }
   }
 
@@ -116,6 +119,7 @@ class HeapCollector : public Collector {
       return;
     }
     resident_.add_facts(run);
+    leaks_.add_facts(run);
     run::Memory& memory = run.memory.emplace(run::Memory{.leaks = leaks_.totals()});
     if (resident_.peak()) {
       memory.resident = resident_.peak()->moment();
@@ -132,7 +136,8 @@ class HeapCollector : public Collector {
     if (!books_.settings.resident) {
       return {};
     }
-    return [memory = UnnamedMemory{busiest_stacks(accounts_), growth_.growing(), leaks_.places()},
+    return [memory = UnnamedMemory{busiest_stacks(accounts_), growth_.growing(resident_.moments()),
+                                   leaks_.places()},
             &catalog = books_.catalog](run::Run& run) { add_named_memory(run, memory, catalog); };
   }
 
@@ -172,6 +177,7 @@ class HeapCollector : public Collector {
     }
     Draft draft = empty_draft();
     draft.profile.sample_types = {{"resident_space", "bytes"}};
+    draft.profile.comments = {"Each moment is a whole breakdown, so choose one with --tagfocus moment=TIME."};
     for (const Census& census : resident_.moments()) {
       const profile::Label label =
           books_.catalog.label(run::moment_label, std::to_string(census.moment().time_ms));
@@ -268,6 +274,8 @@ class HeapCollector : public Collector {
         return space.release_in_pool(event.address, event.time);
       case HeapChange::absorb:
         return space.absorb(event.address);
+      case HeapChange::widen:
+        return space.widen(event.address, event.size);
       case HeapChange::map:
         return space.map(range, owner_of_mapping(event));
       case HeapChange::unmap:

@@ -14,7 +14,7 @@ namespace {
 bool is_allocator_function(std::string_view name) {
   static const RE2 pattern(
       R"((__libc_|__interceptor_|___interceptor_|je_)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|posix_memalign|p?valloc))"
-      R"(|pprofkit::(live::)?allocated)"
+      R"(|pprofkit::(live::)?allocated|pprofkit_close_pool_call_|(pprofkit_inserted::PoolCall::)?~PoolCall)"
       R"(|operator new(\[\])?|tc_\w+|(tcmalloc|MallocHook|__asan|__tsan|__lsan|__sanitizer)::.*)"
       R"(|\(anonymous namespace\)::do_(malloc|calloc|realloc|memalign)\w*)"
       R"(|(std|__gnu_cxx)::(\w+::)*(\w*allocator(_traits)?::allocate\w*|_M_allocate|_S_allocate)"

@@ -99,6 +99,12 @@ void AddressSpace::absorb(std::uint64_t address) {
   }
 }
 
+void AddressSpace::widen(std::uint64_t address, std::uint64_t usable_size) {
+  if (const auto entry = blocks_.find(address); entry != blocks_.end() && usable_size > entry->second.size) {
+    entry->second.spare_bytes = std::min<std::uint64_t>(usable_size - entry->second.size, UINT32_MAX);
+  }
+}
+
 void AddressSpace::map(AddressRange range, const MemoryOwner& owner) {
   regions_.set({range, owner});
 }

@@ -42,6 +42,7 @@ class AddressSpace {
   void allocate_in_pool(std::uint64_t address, const Block& block);
   void release_in_pool(std::uint64_t address, std::int64_t time);
   void absorb(std::uint64_t address);
+  void widen(std::uint64_t address, std::uint64_t usable_size);
   void map(AddressRange range, const MemoryOwner& owner);
   void unmap(AddressRange range, std::int64_t time);
   void add_thread_memory(AddressRange range, run::MemoryPart part);

@@ -130,7 +130,7 @@ void find_growth(run::Run& run, std::vector<GrowingStack> stacks, StackNamer& na
     sums.add(namer.name(growing.stack), growing.bytes_a_second, growing.live_bytes);
   }
   sums.report("growing", run.memory->findings, [](const SumsByLine::Sum& sum) {
-    return fmt::format("its memory in use keeps growing, by about {} a second, and has reached {}.",
+    return fmt::format("its memory in use keeps growing, by about {} a second, and has reached about {}.",
                        base::format_bytes(whole(sum.measure)), base::format_bytes(whole(sum.other)));
   });
 }

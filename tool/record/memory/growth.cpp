@@ -31,8 +31,29 @@ void GrowthWatch::look(const HeapAccounts& accounts, std::int64_t time_ns) {
   series_.add(std::move(levels));
 }
 
-std::vector<GrowingStack> GrowthWatch::growing() const {
-  std::span<const Levels> points = series_.points();
+std::vector<GrowingStack> GrowthWatch::growing(std::span<const Census> moments) const {
+  std::vector<Levels> resident;
+  for (const Census& census : moments) {
+    Levels& levels = resident.emplace_back(Levels{census.time_ns, census.bytes});
+    for (const ResidentRow& row : census.rows) {
+      if (row.place && !row.is_estimate && row.part != run::MemoryPart::files) {
+        levels.stacks[row.place->stack].bytes += row.bytes;
+      }
+    }
+  }
+  std::vector<GrowingStack> growing = growing_in(series_.points());
+  for (const GrowingStack& pages : growing_in(resident)) {
+    const auto known = std::ranges::find(growing, pages.stack, &GrowingStack::stack);
+    if (known == growing.end()) {
+      growing.push_back(pages);
+    } else if (pages.live_bytes > known->live_bytes / 3) {
+      *known = pages;
+    }
+  }
+  return growing;
+}
+
+std::vector<GrowingStack> GrowthWatch::growing_in(std::span<const Levels> points) {
   if (points.empty()) {
     return {};
   }

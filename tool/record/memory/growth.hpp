@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/memory/heap_accounts.hpp"
+#include "record/memory/resident_watch.hpp"
 #include "record/memory/thinned_series.hpp"
 
 namespace pprofkit::record {
@@ -17,8 +18,8 @@ class GrowthWatch {
   void look(const HeapAccounts& accounts, std::int64_t time_ns);
 
   // Those that grew in each of the last three quarters of the run, by more than chance, and are not slowing
-  // down.
-  std::vector<GrowingStack> growing() const;
+  // down. Resident pages also show mappings, and the steady filling of a vector whose capacity doubles.
+  std::vector<GrowingStack> growing(std::span<const Census> moments) const;
 
  private:
   struct Level {
@@ -34,6 +35,8 @@ class GrowthWatch {
 
     Level of(StackId stack) const;
   };
+
+  static std::vector<GrowingStack> growing_in(std::span<const Levels> points);
 
   ThinnedSeries<Levels> series_;
 };

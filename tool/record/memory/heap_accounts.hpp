@@ -69,6 +69,7 @@ struct Block {
   HeapAccount* account = nullptr;
   double weight = 1;  // How many blocks it stands for.
   Standing standing = Standing::counted;
+  std::uint32_t spare_bytes = 0;  // After its end, if the program has learnt that it may use them.
 
   bool is_counted() const { return standing == Standing::counted; }
   Amount amount() const { return {weight, weight * static_cast<double>(size)}; }

@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include "analysis/own_code.hpp"
+#include "base/format.hpp"
+#include "base/shortened.hpp"
+#include "run/fact_kinds.hpp"
+#include "symbolize/names.hpp"
 
 namespace pprofkit::record {
 
@@ -16,12 +20,28 @@ bool LeakCheck::is_of_loader_or_allocator(StackId stack) const {
 bool LeakCheck::is_suppressed(StackId stack) {
   const auto [entry, is_new] = suppressed_stacks_.try_emplace(stack);
   if (is_new && !suppressions_.is_empty()) {
-    entry->second = std::ranges::any_of(catalog_.stack(stack), [&](const trace::Name& name) {
-      return suppressions_.matches(name.text) || suppressions_.matches(name.file) ||
-             suppressions_.matches(name.module);
-    });
+    for (const trace::Name& name : catalog_.stack(stack)) {
+      for (const std::string& text : {name.text, name.file, name.module}) {
+        entry->second |= suppressions_.matches(text);
+      }
+    }
+    // LeakSanitizer's reports have whole signatures, and people copy them from there.
+    for (const shared::Frame frame : catalog_.frames(stack)) {
+      for (const symbolize::Frame& function : catalog_.functions_at(frame)) {
+        entry->second |=
+            suppressions_.matches(symbolize::readable_name(function.system_name, symbolize::NameStyle::full));
+      }
+    }
   }
   return entry->second;
+}
+
+// A pattern that is not needed does no harm, unless it was meant for a leak that is still reported.
+void LeakCheck::add_facts(run::Run& run) const {
+  const std::vector<std::string> unused = suppressions_.unused();
+  if (totals_ && totals_->objects > 0 && !unused.empty()) {
+    run::add_fact(run, "suppression_unused", 1, base::shortened(base::join(unused, ", "), 400));
+  }
 }
 
 bool LeakCheck::check(pid_t pid, profile::Label pid_label, const Layout& layout, const AddressSpace& space,

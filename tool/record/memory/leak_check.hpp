@@ -26,6 +26,7 @@ class LeakCheck {
   // Without the list of the largest. Nothing until a process has been checked.
   const std::optional<run::Leaks>& totals() const { return totals_; }
   const LeaksByPlace& places() const { return places_; }
+  void add_facts(run::Run& run) const;
 
  private:
   bool is_of_loader_or_allocator(StackId stack) const;

@@ -116,7 +116,9 @@ class LeakScan {
       return nullptr;
     }
     Node& node = *std::prev(std::ranges::upper_bound(nodes, address, {}, &Node::address));
-    return address < node.end() || address == node.address ? &node : nullptr;
+    // `new T[0]` allocates only the count of its elements, and returns the address after that.
+    const bool is_empty_array = address == node.end() && node.block->size == word_size;
+    return address < node.end() || address == node.address || is_empty_array ? &node : nullptr;
   }
 
   std::span<Node> pool_nodes_in(std::uint64_t start, std::uint64_t end) {
@@ -147,7 +149,8 @@ class LeakScan {
       Node& node = *pending_.back();
       pending_.pop_back();
       if (!std::exchange(node.was_scanned, true)) {
-        node.is_of_pool ? scan_all(node.address, node.end()) : scan(node.address, node.end());
+        node.is_of_pool ? scan_all(node.address, node.end())
+                        : scan(node.address, node.end() + node.block->spare_bytes);
       }
     }
   }

@@ -99,11 +99,25 @@ double ResidentCount::bytes_not_counted_yet(const MemoryMapping& mapping) {
   if (mapping.inode == 0) {
     return static_cast<double>(mapping.proportional);
   }
-  SharedFile& file = files_[{mapping.device, mapping.inode, mapping.offset, mapping.end - mapping.start}];
-  const std::uint64_t before = std::max(file.most_resident, file.proportional);
-  file.most_resident = std::max(file.most_resident, mapping.resident);
-  file.proportional += mapping.proportional;
-  return static_cast<double>(std::max(file.most_resident, file.proportional) - before);
+  auto& parts = files_[{mapping.device, mapping.inode, mapping.anonymous > 0}];
+  const std::uint64_t size = mapping.end - mapping.start;
+  // Neighbouring segments of a library have a page in common.
+  const std::uint64_t margin = size > 2 * page_size() ? page_size() : 0;
+  std::uint64_t start = mapping.offset;
+  FilePart joined{start + size, 0, mapping.proportional};
+  std::uint64_t before = 0;
+  for (auto next = parts.lower_bound(start + size - margin);
+       next != parts.begin() && std::prev(next)->second.end > mapping.offset + margin;) {
+    const auto part = parts.extract(std::prev(next));
+    start = std::min(start, part.key());
+    joined.end = std::max(joined.end, part.mapped().end);
+    joined.most_resident += part.mapped().most_resident;
+    joined.proportional += part.mapped().proportional;
+    before += part.mapped().counted();
+  }
+  joined.most_resident = std::max({joined.most_resident, mapping.resident, before});
+  parts.emplace(start, joined);
+  return static_cast<double>(joined.counted() - before);
 }
 
 void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layout, const AddressSpace& space,
@@ -120,11 +134,15 @@ void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layou
     first = end;
   }
 
+  std::set<MemoryOwner, OwnerOrder> estimated;
   const auto count_in = [&](BytesByOwner& guests, const Piece& piece, std::uint64_t address,
                             const Block& block) {
     const double bytes = pages.of_block(piece, address, block);
     guests[owner_of_block(block.account)] += bytes;
     heap_variance_ += bytes * bytes * (1 - 1 / block.weight);
+    if (block.weight > 1) {
+      estimated.insert(owner_of_block(block.account));
+    }
   };
   const MemoryOwner allocator{MemoryPart::allocator};
   BytesByOwner small_blocks;
@@ -149,7 +167,8 @@ void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layou
   for (const auto& [owner, bytes] : rows) {
     const bool is_unknown = owner.part == MemoryPart::allocator && !is_heap_whole;
     if (bytes >= 0.5) {
-      rows_.push_back({is_unknown ? MemoryPart::unrecorded : owner.part, owner.place, pid_label, bytes});
+      rows_.push_back({is_unknown ? MemoryPart::unrecorded : owner.part, owner.place, pid_label, bytes,
+                       estimated.contains(owner)});
     }
   }
 }

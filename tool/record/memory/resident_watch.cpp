@@ -59,15 +59,21 @@ bool ResidentWatch::beats_peak(double bytes, double live_bytes) const {
 
 Census ResidentWatch::count(std::span<const WatchedProcess> processes, std::int64_t time_ns) {
   ResidentCount resident;
+  std::uint64_t largest_process = 0;
   for (const WatchedProcess& process : processes) {
     const Layout layout = layouts_.read(process.pid, *process.space);
     if (layout.has_runtime) {
       resident.add(process.pid, process.pid_label, layout, *process.space, process.is_heap_whole);
+      std::uint64_t size = 0;
+      for (const MemoryMapping& mapping : layout.mappings) {
+        size += mapping.resident;
+      }
+      largest_process = std::max(largest_process, size);
     } else if (layout.mappings.empty() && read_resident_size(process.pid) > 0) {
       unreadable_.insert(process.name);
     }
   }
-  Census census{time_ns, resident.rows(), 0, resident.heap_variance()};
+  Census census{time_ns, resident.rows(), 0, resident.heap_variance(), largest_process};
   for (const ResidentRow& row : census.rows) {
     census.bytes += row.bytes;
   }
@@ -110,7 +116,7 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
     }
   }
   for (const WatchedProcess& process : is_counted || was_asked ? processes : processes.first(0)) {
-    kernels_peak_ = std::max(kernels_peak_, read_peak_resident_size(process.pid));
+    note_kernels_peak(read_peak_resident_size(process.pid));
   }
   const std::int64_t cost_ns = shared::read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
   was_asked ? waiting_credit_ns_ -= cost_ns + cost_of_waking_ns : credit_ns_ -= cost_ns;
@@ -147,7 +153,8 @@ void ResidentWatch::add_facts(run::Run& run) const {
   constexpr double slack_bytes = 1 << 20;
   if (!peak_ && unreadable_.empty()) {
     run::add_fact(run, "resident_not_measured");
-  } else if (peak_ && peak_->bytes + slack_bytes < 0.95 * static_cast<double>(kernels_peak_)) {
+  } else if (peak_ && std::max(peak_->bytes, static_cast<double>(peak_->largest_process)) + slack_bytes <
+                          0.95 * static_cast<double>(kernels_peak_)) {
     run::add_fact(run, "resident_peak_missed", static_cast<std::int64_t>(kernels_peak_));
   }
 }

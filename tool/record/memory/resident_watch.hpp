@@ -20,6 +20,8 @@ struct Census {
   std::vector<ResidentRow> rows;
   double bytes = 0;
   double heap_variance = 0;
+  // By the kernel's count, in which a page that a process maps twice counts twice.
+  std::uint64_t largest_process = 0;
 
   run::Moment moment() const;
 };
@@ -31,6 +33,9 @@ class ResidentWatch {
   // `was_asked` if a process is waiting for this, because it is about to shrink.
   void look(std::span<const WatchedProcess> processes, std::int64_t time_ns, double live_bytes,
             bool was_asked);
+
+  // Of a process that has ended, which no look may have seen.
+  void note_kernels_peak(std::uint64_t bytes) { kernels_peak_ = std::max(kernels_peak_, bytes); }
 
   void advise(shared::LookAdvice& advice) const;
   const std::optional<Census>& peak() const { return peak_; }

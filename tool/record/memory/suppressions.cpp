@@ -33,6 +33,7 @@ Suppressions::Suppressions(const std::filesystem::path& file) {
   constexpr std::string_view prefix = "leak:";
   std::string text = file.empty() ? "" : read_file(file, largest_file);
   text.erase(0, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  RE2::GlobalReplace(&text, RE2("\r\n?", RE2::Latin1), "\n");
   int number = 0;
   for (const std::string& whole_line : base::split(text, '\n')) {
     ++number;
@@ -47,14 +48,29 @@ Suppressions::Suppressions(const std::filesystem::path& file) {
           "file or a library.",
           file.string(), number, printable(truncate_utf8(line, 80))));
     }
-    patterns_.emplace_back(suppression_as_regex(pattern), fmt::format("{}:{}", file.string(), number));
+    const std::string place = fmt::format("{}:{}", file.string(), number);
+    rules_.push_back({profile::Pattern(suppression_as_regex(pattern), place), place});
   }
 }
 
-bool Suppressions::matches(std::string_view name) const {
-  return !name.empty() && std::ranges::any_of(patterns_, [&](const profile::Pattern& pattern) {
-    return pattern.is_found_in(name);
-  });
+bool Suppressions::matches(std::string_view name) {
+  bool found = false;
+  for (Rule& rule : rules_) {
+    if (!name.empty() && rule.pattern.is_found_in(name)) {
+      found = rule.was_used = true;
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> Suppressions::unused() const {
+  std::vector<std::string> places;
+  for (const Rule& rule : rules_) {
+    if (!rule.was_used) {
+      places.push_back(rule.place);
+    }
+  }
+  return places;
 }
 
 }  // namespace pprofkit::record

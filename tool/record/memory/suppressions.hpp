@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,12 +16,20 @@ class Suppressions {
   // Throws Error. An empty path suppresses nothing.
   explicit Suppressions(const std::filesystem::path& file);
 
-  bool is_empty() const { return patterns_.empty(); }
+  bool is_empty() const { return rules_.empty(); }
   // Of a function, a source file or a module.
-  bool matches(std::string_view name) const;
+  bool matches(std::string_view name);
+  // Of the patterns that have matched nothing, each as "file:line".
+  std::vector<std::string> unused() const;
 
  private:
-  std::vector<profile::Pattern> patterns_;
+  struct Rule {
+    profile::Pattern pattern;
+    std::string place;
+    bool was_used = false;
+  };
+
+  std::vector<Rule> rules_;
 };
 
 }  // namespace pprofkit::record

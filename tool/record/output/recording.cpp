@@ -11,7 +11,7 @@
 #include "base/terminal.hpp"
 #include "record/fast_sampling.hpp"
 #include "record/gperftools.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 #include "run/fact_kinds.hpp"
 
 namespace pprofkit::record {
@@ -257,6 +257,11 @@ std::optional<std::string> Recording::take_crash() {
 void Recording::add_fact(const run::FactKey& key, std::int64_t count, const std::string& detail) {
   const std::lock_guard lock(mutex_);
   run::add_fact(books_.run, key, count, detail);
+}
+
+void Recording::note_peak_resident_size(std::uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  collectors_.tell(&Collector::counted_peak_resident_size, bytes);
 }
 
 bool Recording::add_warning(const std::string& message) {

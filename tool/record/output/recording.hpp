@@ -43,6 +43,8 @@ class Recording : public LiveRecording {
   // A process that has ended by a signal since the last call, as "name (pid 1)".
   std::optional<std::string> take_crash();
 
+  // As the kernel counted it for a process that has ended.
+  void note_peak_resident_size(std::uint64_t bytes);
   // For run.json and the summary only. Returns whether the warning is new.
   bool add_warning(const std::string& message);
 

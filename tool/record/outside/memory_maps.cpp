@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {

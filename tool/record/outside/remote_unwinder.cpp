@@ -8,8 +8,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "record/outside/proc_files.hpp"
 #include "record/outside/register_search.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {

@@ -12,7 +12,8 @@
 
 #include <fmt/core.h>
 
-#include "record/outside/proc_files.hpp"
+#include "record/outside/interrupted_call.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -39,6 +40,13 @@ ThreadRegisters read_all_registers(pid_t tid) {
   registers.stack_pointer =
       registers.words.size() > stack_pointer_word ? registers.words[stack_pointer_word] - red_zone : 0;
   return registers;
+}
+
+void repair_call_of(pid_t tid) {
+  user_regs_struct registers{};
+  if (iovec room{&registers, sizeof registers}; ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &room) == 0) {
+    repair_call(tid, registers);
+  }
 }
 
 bool has_thread_ended(pid_t pid, pid_t tid) {
@@ -78,6 +86,7 @@ void StoppedThreads::stop(pid_t pid, pid_t tid) {
       const bool is_at_signal = event.si_status >> 8 == 0;
       stops_.push_back({tid, is_at_signal ? event.si_status : 0});
       registers_.push_back(read_all_registers(tid));
+      repair_call_of(tid);
       return;
     }
     if (result != 0 || event.si_pid != 0 || (tid == pid && has_thread_ended(pid, tid))) {

@@ -4,8 +4,8 @@
 #include <set>
 #include <sstream>
 
-#include "record/outside/proc_files.hpp"
 #include "record/outside/wait_reason.hpp"
+#include "record/proc_files.hpp"
 #include "record/tick_clock.hpp"
 
 namespace pprofkit::record {

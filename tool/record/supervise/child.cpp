@@ -113,6 +113,9 @@ Child::Child(const Options& options, const std::string& session_address,
     throw Error(fmt::format("cannot run {}: {}. Check the program's name and path.", command[0],
                             std::strerror(error)));
   }
+  rusage own{};
+  getrusage(RUSAGE_SELF, &own);
+  inherited_kilobytes_ = own.ru_maxrss;
 }
 
 void Child::reap() {
@@ -127,6 +130,7 @@ void Child::reap() {
     for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
       cpu_ns_ += time.tv_sec * 1'000'000'000 + time.tv_usec * 1000;
     }
+    peak_kilobytes_ = std::max(peak_kilobytes_, usage.ru_maxrss);
     if (ended == pid_) {
       status_ = status;
     }

@@ -27,6 +27,10 @@ class Child {
   const std::optional<int>& status() const { return status_; }
   // Of it and of every descendant that was waited for.
   std::int64_t cpu_ns() const { return cpu_ns_; }
+  // The highest resident size of any one of those, or 0 if it is not known.
+  std::uint64_t peak_resident_size() const {
+    return peak_kilobytes_ > inherited_kilobytes_ ? peak_kilobytes_ * 1024 : 0;
+  }
 
   void signal(int number) const;
 
@@ -35,6 +39,8 @@ class Child {
   std::optional<int> status_;
   bool has_children_ = true;
   std::int64_t cpu_ns_ = 0;
+  std::int64_t peak_kilobytes_ = 0;
+  std::int64_t inherited_kilobytes_ = 0;  // The kernel starts a child's peak at ours.
 };
 
 // Why a program that ran did not load the runtime, and what to do.

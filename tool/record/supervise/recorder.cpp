@@ -21,7 +21,7 @@
 #include "record/output/checkpoints.hpp"
 #include "record/output/output.hpp"
 #include "record/output/snapshots.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 #include "record/supervise/child.hpp"
 #include "record/supervise/signals.hpp"
 #include "record/supervise/stopper.hpp"
@@ -125,6 +125,7 @@ class Recorder {
   bool end_repetition() {
     benchmarks_.collect();
     children_cpu_ns_ += child_ ? child_->cpu_ns() : 0;
+    recording_.note_peak_resident_size(child_ ? child_->peak_resident_size() : 0);
     if (!child_ || options_.repeat == 1) {
       return false;
     }

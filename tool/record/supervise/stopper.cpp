@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/format.hpp"
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {

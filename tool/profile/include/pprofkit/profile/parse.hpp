@@ -15,8 +15,6 @@ struct ParseOptions {
   // In a gperftools CPU profile, pprof takes a caller that nearly all stacks share for a signal handler and
   // removes it, which in a simple program can be main. This keeps such callers.
   bool keep_callers = false;
-  // How many counts end each line of folded stacks: 1, 2, or 0 to tell by the file.
-  int folded_counts = 0;
 };
 
 struct ParsedProfile {
@@ -24,7 +22,10 @@ struct ParsedProfile {
   std::vector<std::string> warnings;
   // By path, from the memory map. Formats without build ids have no better sign that a binary was replaced.
   std::map<std::string, std::uint64_t> inodes;
-  // Differential folded stacks hold two profiles. This is the earlier one, and `profile` the later.
+};
+
+// Differential folded stacks hold two profiles. `base` is the earlier one, and `profile` the later.
+struct ParsedFile : ParsedProfile {
   std::optional<Profile> base{};
 };
 
@@ -33,5 +34,9 @@ struct ParsedProfile {
 // profiles; the text of `perf script`; and folded stacks.
 // Throws an Error that says what is wrong, and on which line.
 ParsedProfile parse_profile(std::string_view bytes, const ParseOptions& options = {});
+
+// The same, but with both profiles of a differential file. `folded_counts` is how many counts end each line
+// of folded stacks: 1, 2, or 0 to detect it.
+ParsedFile parse_file(std::string_view bytes, const ParseOptions& options = {}, int folded_counts = 0);
 
 }  // namespace pprofkit::profile

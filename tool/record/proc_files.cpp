@@ -1,4 +1,4 @@
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/user.h>
 
 #include <cstdint>
 
@@ -19,6 +20,14 @@ enum class Damage : std::uint8_t {
 
 // To a call that has ended with this result, in a thread that is stopped.
 Damage damage_to(pid_t tid, const BlockedCall& call, std::int64_t result);
+
+struct EndedCall {
+  BlockedCall call;
+  Damage damage = Damage::none;
+};
+
+// Has the kernel make the call of a stopped thread again, if the stop has ended it and that is safe.
+EndedCall repair_call(pid_t tid, const user_regs_struct& registers);
 
 // Whether a stop could make this call return with only a part of its data moved.
 bool can_be_cut_short(pid_t tid, const BlockedCall& call);

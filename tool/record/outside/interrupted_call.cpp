@@ -1,6 +1,7 @@
-#include "record/attach/interrupted_call.hpp"
+#include "record/outside/interrupted_call.hpp"
 
 #include <fcntl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -14,7 +15,7 @@
 
 #include <fmt/core.h>
 
-#include "record/outside/proc_files.hpp"
+#include "record/proc_files.hpp"
 
 namespace pprofkit::record {
 namespace {
@@ -39,11 +40,16 @@ bool does_nothing_before_eintr(const BlockedCall& call) {
                      SYS_sendmsg,      SYS_sendmmsg,       SYS_sendfile,        SYS_splice});
 }
 
+// The one that it writes to, if it has two.
+int descriptor_of(const BlockedCall& call) {
+  return static_cast<int>(call.arguments[is_call_of(call, {SYS_copy_file_range, SYS_splice}) ? 2 : 0]);
+}
+
 // The thread may be stopped, so this must not wait for a file server.
 struct statx file_of(pid_t tid, const BlockedCall& call) {
   struct statx status{};
-  statx(AT_FDCWD, fmt::format("/proc/{}/fd/{}", tid, static_cast<int>(call.arguments[0])).c_str(),
-        AT_STATX_DONT_SYNC, STATX_TYPE, &status);
+  statx(AT_FDCWD, fmt::format("/proc/{}/fd/{}", tid, descriptor_of(call)).c_str(), AT_STATX_DONT_SYNC,
+        STATX_TYPE, &status);
   return status;
 }
 
@@ -86,10 +92,18 @@ std::uint64_t size_of_transfer(pid_t tid, const BlockedCall& call) {
     read_remote_memory(tid, call.arguments[1], &message, sizeof message);
     return size_of_pieces(tid, reinterpret_cast<std::uint64_t>(message.msg_iov), message.msg_iovlen);
   }
+  if (is_call_of(call, {SYS_copy_file_range, SYS_splice})) {
+    return call.arguments[4];
+  }
   return call.arguments[call.number == SYS_getrandom ? 1 : call.number == SYS_sendfile ? 3 : 2];
 }
 
 bool can_be_cut_short(pid_t tid, const BlockedCall& call) {
+  // Unlike a write, a copy within the kernel gives up after any piece, also when it goes to a disk.
+  if (is_call_of(call, {SYS_sendfile, SYS_copy_file_range, SYS_splice}) &&
+      S_ISREG(file_of(tid, call).stx_mode)) {
+    return true;
+  }
   const bool waits_for_all =
       is_call_of(call, {SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendfile}) ||
       (message_flags(call) & MSG_WAITALL) != 0;
@@ -101,8 +115,7 @@ bool can_be_cut_short(pid_t tid, const BlockedCall& call) {
   if (!(S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode)) || size_of_transfer(tid, call) <= always_whole) {
     return false;
   }
-  const std::string info =
-      read_process_file(tid, fmt::format("fdinfo/{}", static_cast<int>(call.arguments[0])));
+  const std::string info = read_process_file(tid, fmt::format("fdinfo/{}", descriptor_of(call)));
   return (std::strtol(proc_field(info, "flags").c_str(), nullptr, 8) & O_NONBLOCK) == 0;
 }
 
@@ -118,5 +131,30 @@ Damage damage_to(pid_t tid, const BlockedCall& call, std::int64_t result) {
   }
   return can_be_cut_short(tid, call) ? Damage::lasting : Damage::none;
 }
+
+#if defined(__x86_64__)
+
+EndedCall repair_call(pid_t tid, const user_regs_struct& r) {
+  const BlockedCall call{
+      static_cast<long>(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, r.rsp, r.rip};
+  const Damage damage = damage_to(tid, call, static_cast<std::int64_t>(r.rax));
+  if (damage == Damage::failed || damage == Damage::read_less) {
+    // The kernel's own results. After the second, a signal with a handler still gives the program its EINTR.
+    constexpr long restart_always = -513;
+    constexpr long restart_unless_handled = -514;
+    ptrace(PTRACE_POKEUSER, tid, offsetof(user_regs_struct, rax),
+           damage == Damage::failed ? restart_unless_handled : restart_always);
+  }
+  return {call, damage};
+}
+
+#else
+
+// The call's first argument has been overwritten by its result.
+EndedCall repair_call(pid_t, const user_regs_struct&) {
+  return {};
+}
+
+#endif
 
 }  // namespace pprofkit::record
