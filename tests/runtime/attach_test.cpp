@@ -308,7 +308,9 @@ TEST(Stops, LoseNoSignalWhenTheHelperIsKilledToo) {
     pid_t tracer = 0;
     const auto is_traced = [&](pid_t tid) {
       const std::string status = record::read_thread_file(target.id, tid, "status");
-      return (tracer = std::atoi(record::proc_field(status, "TracerPid").c_str())) != 0;
+      // While a thread is being let go, the kernel may name its real parent, which is this test.
+      const pid_t named = std::atoi(record::proc_field(status, "TracerPid").c_str());
+      return (tracer = named == getpid() ? 0 : named) != 0;
     };
     ASSERT_TRUE(eventually([&] {
       for (int look = 0; look < 1000 && !is_traced(record::list_threads(target.id).back());) {

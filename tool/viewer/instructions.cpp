@@ -13,7 +13,7 @@
 namespace pprofkit::viewer {
 namespace {
 
-constexpr std::size_t most_saved_functions = 40;
+constexpr std::size_t most_saved_functions = 60;
 // A larger profile has its stacks merged to fit a saved report, and then its rows are not its samples.
 constexpr std::size_t most_rows_with_saved_code = 500'000;
 
@@ -76,6 +76,10 @@ std::vector<std::string> functions_by_cost(const profile::Profile& profile) {
     names.push_back(entry.first);
   }
   std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) { return costs.at(name); });
+  // The Source view opens at a function of the user's, whose cost may all be in the libraries that it calls.
+  std::ranges::stable_sort(
+      names | std::views::drop(most_saved_functions / 2), std::greater(),
+      [&](const std::string& name) { return costs.at(name).first + costs.at(name).second; });
   return names;
 }
 

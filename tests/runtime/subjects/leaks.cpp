@@ -106,7 +106,9 @@ int holds_everywhere(char** arguments) {
       pause();
     }
   }).detach();
-  static auto* volatile empty_array = new std::string[0];
+  static void* volatile word = hold(8);
+  // Where blocks of eight bytes touch, such a pointer is also that of the next one.
+  static auto* volatile empty_array = malloc_usable_size(word) > 8 ? new std::string[0] : nullptr;
   keep(empty_array);
   static auto* volatile* const roomy = static_cast<void**>(hold(1));
   roomy[malloc_usable_size(const_cast<void**>(roomy)) / sizeof(void*) - 1] = hold(1000);
