@@ -2,6 +2,7 @@ find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(absl REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw>=0.188)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
@@ -74,7 +75,7 @@ add_library(pprofkit_record_memory OBJECT
   memory/suppressions.cpp)
 target_include_directories(pprofkit_record_memory PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record_memory
-  PRIVATE pprofkit_analysis pprofkit_trace Boost::headers fmt::fmt PkgConfig::libdw PkgConfig::re2)
+  PRIVATE pprofkit_analysis pprofkit_trace absl::flat_hash_map Boost::headers fmt::fmt PkgConfig::libdw PkgConfig::re2)
 target_include_directories(pprofkit_record PUBLIC "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record
   PUBLIC pprofkit_run pprofkit_symbolize pprofkit_trace

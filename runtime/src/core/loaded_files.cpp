@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <climits>
 
+// Null unless the program starts with a C++ library, which this reference then keeps loaded.
+extern "C" __attribute__((weak, visibility("default"))) void __cxa_call_unexpected(void*);
+
 namespace pprofkit::runtime {
 namespace {
 
@@ -14,8 +17,8 @@ using Segments = std::span<const ElfW(Phdr)>;
 char executable[PATH_MAX];
 Segments executable_segments;
 
-// The executable, the C library and the runtime are in nearly every stack, and are never unloaded.
-constinit LoadedFile lasting_files[3]{};
+// The executable, the C and C++ libraries and the runtime are in nearly every stack, and are never unloaded.
+constinit LoadedFile lasting_files[4]{};
 
 bool is_executable(const dl_find_object& object) {
   return object.dlfo_link_map->l_name[0] == '\0';
@@ -85,6 +88,7 @@ void prepare_loaded_files() {
   look_up(reinterpret_cast<const void*>(getauxval(AT_ENTRY)), lasting_files[0]);
   look_up(gnu_get_libc_version(), lasting_files[1]);
   look_up(reinterpret_cast<const void*>(&prepare_loaded_files), lasting_files[2]);
+  look_up(reinterpret_cast<const void*>(&__cxa_call_unexpected), lasting_files[3]);
 }
 
 const char* executable_path() {

@@ -79,19 +79,21 @@ bool write_heap_change(shared::Arena& arena, const shared::HeapRecord& change) {
   return write_change(arena, process_stream, shared::no_thread_slot, change);
 }
 
-bool send_heap_change(shared::Arena& arena, shared::HeapRecord change) {
+bool send_heap_change(shared::Arena& arena, const shared::HeapRecord& change) {
   return write_to_stream(arena, local.thread, [&](StreamWriter& stream, std::uint32_t slot) {
     return write_change(arena, stream, slot, change);
   });
 }
 
-bool send_heap_change_with_origin(shared::Arena& arena, Thread& thread, shared::HeapRecord change) {
+bool send_heap_change_from(shared::Arena& arena, Thread& thread, const Registers& caller,
+                           shared::HeapRecord& change) {
   constexpr std::uint64_t samples_between_name_checks = 64;
   if (heap_of(thread).origins_sent++ % samples_between_name_checks == 0) {
     refresh_thread_name(thread);
   }
   const bool exact = is_exact(arena);
-  const Stack stack = exact ? capture_call_stack_in_place(arena, thread) : capture_call_stack(arena, thread);
+  const Stack stack =
+      exact ? capture_call_stack_in_place(arena, thread, caller) : capture_call_stack(arena, thread);
   count_if_cut(arena, stack);
   const std::uint64_t hash = exact ? hash_of_origin(thread, stack) : 0;
   change.origin = hash % shared::max_heap_origins;

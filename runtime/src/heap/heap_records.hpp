@@ -3,6 +3,7 @@
 #include "core/session.hpp"
 #include "core/thread.hpp"
 #include "shared/heap.hpp"
+#include "unwind/machine.hpp"
 
 // Sends the changes of the heap to the recorder. The caller is Busy, and was not before.
 namespace pprofkit::runtime {
@@ -45,10 +46,20 @@ inline std::uint64_t address_of(const void* pointer) {
 std::uint64_t read_heap_ticks(const shared::Arena& arena);
 
 // Without a stack, from any thread. Ticks of 0 are now.
-bool send_heap_change(shared::Arena& arena, shared::HeapRecord change);
+bool send_heap_change(shared::Arena& arena, const shared::HeapRecord& change);
+
+// `caller` is a frame that is still on the stack.
+bool send_heap_change_from(shared::Arena& arena, Thread& thread, const Registers& caller,
+                           shared::HeapRecord& change);
 
 // With the stack and labels of a thread that has a slot.
-bool send_heap_change_with_origin(shared::Arena& arena, Thread& thread, shared::HeapRecord change);
+// It is inlined because each frame of ours is one more to unwind.
+inline __attribute__((always_inline)) bool send_heap_change_with_origin(shared::Arena& arena, Thread& thread,
+                                                                        shared::HeapRecord&& change) {
+  Registers here{};
+  read_own_registers(here);
+  return send_heap_change_from(arena, thread, here, change);
+}
 
 // Under process_mutex.
 bool write_heap_change(shared::Arena& arena, const shared::HeapRecord& change);

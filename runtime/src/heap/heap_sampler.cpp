@@ -38,7 +38,8 @@ void remember_early_block(const void* block, std::size_t size) {
   }
 }
 
-bool record_block(shared::Arena& arena, Thread& thread, AddressRange block, std::uint32_t interval) {
+inline __attribute__((always_inline)) bool record_block(shared::Arena& arena, Thread& thread,
+                                                        AddressRange block, std::uint32_t interval) {
   ThreadHeap& heap = heap_of(thread);
   heap.last_block = block;
   heap.bytes_after_last_block = local.allocated_bytes.load(relaxed);

@@ -26,7 +26,7 @@ void note_mapping(AddressRange range) {
   Thread* thread = local.thread;
   if (thread != nullptr && thread->slot != nullptr && !arena->paused()) {
     join_heap_sampling(arena->settings, *thread, local.allocated_bytes.load(relaxed));
-    send_heap_change_with_origin(*arena, *thread, change);
+    send_heap_change_with_origin(*arena, *thread, shared::HeapRecord(change));
   } else {
     send_heap_change(*arena, change);
   }

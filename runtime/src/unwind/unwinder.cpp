@@ -39,11 +39,9 @@ Stack capture_call_stack(shared::Arena& arena, Thread& thread, std::size_t max_c
   return stack;
 }
 
-Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread) {
+Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread, const Registers& start) {
   constexpr std::size_t plenty = 32 << 10;
   const AddressRange own = stacks_of(thread).own;
-  Registers start{};
-  read_own_registers(start);
   if (!own.contains(start.sp) || !own.contains(start.sp - plenty)) {
     return capture_call_stack(arena, thread);
   }

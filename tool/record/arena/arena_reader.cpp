@@ -80,7 +80,7 @@ void ArenaReader::tell_heap_changes(std::uint64_t read_after_ticks) {
       by_end.emplace(*end, process.get());
     }
   }
-  reading_.heap.sort();
+  reading_.heap.find_runs();
   for (const auto& [end, process] : by_end) {
     reading_.heap.tell_before(read_after_ticks, end);
     reading_.collectors.tell(&Collector::memory_freed, *process);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "record/collect/collector.hpp"
@@ -14,19 +15,25 @@ class HeapQueue {
  public:
   explicit HeapQueue(const Collectors& collectors) : collectors_(collectors) {}
 
-  void add(const HeapEvent& event) { events_.push_back(event); }
+  void add(const HeapEvent& event) { added_.push_back(event); }
 
   // After the streams have been read.
-  void sort();
+  void find_runs();
   // Tells the collectors of those that are before both.
   void tell_before(std::uint64_t ticks, std::int64_t time = INT64_MAX);
   // And of all that are left of a process that has ended.
   void tell_rest_of(const Process& process);
 
  private:
+  // Changes that are in order, as those of one stream are.
+  using Run = std::span<HeapEvent>;
+
+  void tell_in_order(std::vector<Run> runs);
+
   const Collectors& collectors_;
+  std::vector<HeapEvent> added_;
   std::vector<HeapEvent> events_;
-  std::size_t told_ = 0;
+  std::vector<Run> runs_;  // The parts of events_ that are yet to be told.
 };
 
 }  // namespace pprofkit::record

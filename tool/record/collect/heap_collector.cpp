@@ -30,6 +30,9 @@ class HeapCollector : public Collector {
         process = event.process;
         heap = &heap_of(*process);
       }
+      if (const std::size_t ahead = &event - events.data() + prefetch_distance; ahead < events.size()) {
+        heap->space.blocks().prefetch(events[ahead].address);
+      }
       const double before = heap->space.live_bytes();
       apply(event, *heap);
       if (books_.settings.trace && heap->space.live_bytes() != before) {
@@ -190,6 +193,7 @@ class HeapCollector : public Collector {
   }
 
  private:
+  static constexpr std::size_t prefetch_distance = 12;
   static constexpr std::int64_t trace_period_ns = 1'000'000;
   static constexpr std::int64_t fork_patience_ns = 1'000'000'000;
   static constexpr double certain_chance = 0.999;

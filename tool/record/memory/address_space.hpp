@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <unordered_map>
 
+#include <absl/container/flat_hash_map.h>
 #include <boost/icl/interval_map.hpp>
 #include <boost/icl/right_open_interval.hpp>
 
@@ -25,6 +25,9 @@ using AddressRange = boost::icl::right_open_interval<std::uint64_t>;
 using MemoryOwners =
     boost::icl::interval_map<std::uint64_t, MemoryOwner, boost::icl::partial_enricher, std::less,
                              boost::icl::inplace_identity, boost::icl::inter_section, AddressRange>;
+
+// In exact mode every allocation and release looks into it, so it is a flat table.
+using BlocksByAddress = absl::flat_hash_map<std::uint64_t, Block>;
 
 // What the runtime has told of one process's memory. It keeps the accounts in step with its blocks.
 class AddressSpace {
@@ -56,7 +59,7 @@ class AddressSpace {
   bool is_pool_overfull_at(std::uint64_t address) const;
 
   double live_bytes() const { return live_bytes_; }
-  const std::unordered_map<std::uint64_t, Block>& blocks() const { return blocks_; }
+  const BlocksByAddress& blocks() const { return blocks_; }
   const std::map<std::uint64_t, PoolBlock>& pool_blocks() const { return pool_blocks_; }
   const MemoryOwners& regions() const { return regions_; }
   // That of ended threads too, since it is kept for later ones.
@@ -71,7 +74,7 @@ class AddressSpace {
   void erase_pool_blocks(std::uint64_t start, std::uint64_t end, std::int64_t time);
 
   HeapAccounts* accounts_;
-  std::unordered_map<std::uint64_t, Block> blocks_;
+  BlocksByAddress blocks_;
   std::set<std::uint64_t> backing_candidates_;
   PoolBlocks pool_blocks_;
   MemoryOwners regions_;
