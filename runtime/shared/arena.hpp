@@ -52,6 +52,8 @@ struct Share {
 inline constexpr std::int32_t share_of_each_thread = 8;
 inline constexpr Share timeline_share{384, 10240};
 inline constexpr Share state_share{1024, 11264};
+// A writer that waits loses nothing, and a short backlog stays in the processor's cache.
+inline constexpr Share patient_share{192, 11264};
 inline constexpr Share sample_share{5120, 14336};  // The rest is for the records that may never be dropped.
 
 // What the runtime could not record. tool/record/arena/losses.hpp has the fact for each.
@@ -240,6 +242,7 @@ struct Arena {
   alignas(64) std::atomic<std::uint64_t> free_chunks;  // A stack: a change count, then the top's id.
   std::atomic<std::uint64_t> pool_ends;  // How many chunks have been given up, then the highest id ever used.
   std::atomic<std::int32_t> chunks_in_use;
+  std::atomic<std::int32_t> cell_pages;  // Those of them that no reading frees.
   std::atomic<std::int32_t> live_threads;
   std::atomic<std::uint32_t> processes_ever_used;
   std::atomic<std::uint32_t> threads_ever_used;
@@ -292,7 +295,8 @@ struct Arena {
   bool has_used(Share share) const {
     const std::int32_t in_use = chunks_in_use.load(std::memory_order_relaxed);
     return in_use >= static_cast<std::int32_t>(share.most * pool_size() / max_chunks) ||
-           in_use >= share.least + share_of_each_thread * live_threads.load(std::memory_order_relaxed);
+           in_use - cell_pages.load(std::memory_order_relaxed) >=
+               share.least + share_of_each_thread * live_threads.load(std::memory_order_relaxed);
   }
 
   ChunkId take_chunk() {

@@ -73,6 +73,8 @@ add_library(pprofkit_record_memory OBJECT
   memory/resident.cpp
   memory/resident_watch.cpp
   memory/suppressions.cpp)
+# Abseil's assertions would make each lookup several times slower.
+target_compile_definitions(pprofkit_record_memory PRIVATE NDEBUG)
 target_include_directories(pprofkit_record_memory PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record_memory
   PRIVATE pprofkit_analysis pprofkit_trace absl::flat_hash_map Boost::headers fmt::fmt PkgConfig::libdw PkgConfig::re2)

@@ -65,6 +65,8 @@ bool look_up(const void* address, LoadedFile& file) {
   file.size = reinterpret_cast<std::uintptr_t>(object.dlfo_map_end) - file.start;
   file.bias = object.dlfo_link_map->l_addr;
   file.is_executable = is_executable(object);
+  file.is_lasting =
+      std::ranges::any_of(lasting_files, [&](const LoadedFile& each) { return &each == &file; });
   file.unwind_table = object.dlfo_eh_frame;
   file.path = file.is_executable ? executable : object.dlfo_link_map->l_name;
   file.segments = segments_of(object);

@@ -17,6 +17,7 @@ struct LoadedFile {
   std::uint64_t key;     // The same in every process, wherever it is loaded. Never 0.
   bool key_tells_build;  // No other code in this process can come to have this key.
   bool is_executable;
+  bool is_lasting;           // It is known never to be unloaded.
   const void* unwind_table;  // Its .eh_frame_hdr, or null.
   const char* path;
   Text build_id;

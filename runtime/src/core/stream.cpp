@@ -14,7 +14,7 @@ constexpr long wait_for_room_ns = 1'000'000;
 
 bool has_room(const shared::Arena& arena, Priority priority) {
   constexpr shared::Share shares[] = {shared::timeline_share, shared::state_share, shared::sample_share,
-                                      shared::state_share};
+                                      shared::patient_share};
   return priority == Priority::essential || !arena.has_used(shares[static_cast<int>(priority)]);
 }
 
@@ -113,6 +113,7 @@ void* add_cell_page(shared::Arena& arena, std::atomic<shared::ChunkId>& page) {
     arena.return_chunk(id);
     return arena.chunks[winner].data;
   }
+  ++arena.cell_pages;
   return arena.chunks[id].data;
 }
 

@@ -83,6 +83,7 @@ struct Thread {
   Room<5120> jump_marks;
   Room<2 * sizeof(shared::Frame) * shared::max_frames> frames;
   Room<sizeof(std::uint64_t) * shared::max_heap_origins> heap_origins;
+  Room<128 << 10> heap_trails;
 };
 
 // Guards the list of threads, and their joining and leaving a recording.

@@ -51,22 +51,95 @@ bool write_to_stream(shared::Arena& arena, Thread* thread, Write write) {
   return current_arena() != nullptr && write(process_stream, slot);
 }
 
-std::uint64_t hash_of_origin(Thread& thread, Stack stack) {
-  std::uint64_t hash = mix(heap_of(thread).origin_seed ^ thread.slot->name[0].load(relaxed),
-                           thread.slot->name[1].load(relaxed));
-  for (const shared::Label label : std::span(thread.labels.items, thread.labels.count)) {
-    hash = mix(hash, std::uint64_t{label.key} << 32 | label.value);
-  }
+bool send_with_stack(shared::Arena& arena, Thread& thread, Stack stack, const shared::HeapRecord& change) {
+  count_if_cut(arena, stack);
+  return write_to_stream(arena, &thread, [&](StreamWriter& stream, std::uint32_t slot) {
+    if (!stream.write_sample(arena, priority_of(arena, change.change), shared::RecordType::heap_origin,
+                             {slot, 0, thread.labels, stack.data(), stack.size(), change.origin})) {
+      arena.count(change.change == HeapChange::map ? shared::Drop::mappings : shared::Drop::heap_samples);
+      return false;
+    }
+    return write_change(arena, stream, slot, change);
+  });
+}
+
+std::uint64_t hash_of_frames(Stack stack) {
+  std::uint64_t hash = 0;
   for (const shared::Frame frame : stack) {
     hash = mix(hash, frame);
   }
   return hash;
 }
 
+std::uint64_t hash_of_origin(Thread& thread, std::uint64_t frames_hash) {
+  std::uint64_t hash = mix(heap_of(thread).origin_seed ^ thread.slot->name[0].load(relaxed),
+                           thread.slot->name[1].load(relaxed));
+  for (const shared::Label label : std::span(thread.labels.items, thread.labels.count)) {
+    hash = mix(hash, std::uint64_t{label.key} << 32 | label.value);
+  }
+  return mix(hash, frames_hash);
+}
+
+// A stack that the thread has walked lately.
+struct KnownStack {
+  std::uint64_t origin_seed;  // The room is not cleared for a new thread or recording.
+  std::uint64_t frames_hash;
+  Trail trail;
+};
+
+// They are found by the stack pointer, which a few stacks may have in common.
+struct KnownStacks {
+  static constexpr std::size_t ways = 4;
+  static constexpr std::size_t sets = 32;
+
+  std::span<KnownStack, ways> at(Address sp) { return stacks[mix(sp, 0) % sets]; }
+
+  KnownStack stacks[sets][ways];
+};
+
+KnownStack* find_known_stack(Thread& thread, const Registers& caller) {
+  for (KnownStack& known : inside<KnownStacks>(&thread.heap_trails).at(caller.sp)) {
+    if (known.origin_seed == heap_of(thread).origin_seed && known.trail.holds_for(caller)) {
+      return &known;
+    }
+  }
+  return nullptr;
+}
+
+KnownStack& room_for_stack(Thread& thread, const Registers& caller) {
+  const std::size_t way = mix(heap_of(thread).origins_sent, 0) % KnownStacks::ways;
+  return inside<KnownStacks>(&thread.heap_trails).at(caller.sp)[way];
+}
+
+// Whether the recorder has this origin under its number.
+bool was_sent(const shared::Arena& arena, Thread& thread, std::uint64_t hash) {
+  return inside<OriginHashes>(&thread.heap_origins)[hash % shared::max_heap_origins] == hash &&
+         !arena.wants_every_stack.load(relaxed);
+}
+
+// Whether no other thread has changed the heap since this one last did. Then there is nothing to be in order
+// with. Threads that take turns often give up asking, as they would fight over the answer's cache line.
+bool has_heap_to_itself() {
+#if defined(__x86_64__)
+  constexpr int most_turns = 256;
+  static std::atomic<const Local*> last_thread;
+  static std::atomic<int> turns;
+  if (last_thread.load(relaxed) == &local) {
+    return true;
+  }
+  if (turns.load(relaxed) < most_turns || last_thread.load(relaxed) != nullptr) {
+    last_thread = ++turns < most_turns ? &local : nullptr;
+  }
+#endif
+  return false;
+}
+
 }  // namespace
 
 std::uint64_t read_heap_ticks(const shared::Arena& arena) {
-  const std::uint64_t ticks = shared::read_ticks_in_order(arena.settings.use_cycle_counter);
+  const bool by_counter = arena.settings.use_cycle_counter;
+  const std::uint64_t ticks =
+      has_heap_to_itself() ? shared::read_ticks(by_counter) : shared::read_ticks_in_order(by_counter);
   if (local.thread == nullptr) {
     return ticks;
   }
@@ -91,27 +164,29 @@ bool send_heap_change_from(shared::Arena& arena, Thread& thread, const Registers
   if (heap_of(thread).origins_sent++ % samples_between_name_checks == 0) {
     refresh_thread_name(thread);
   }
-  const bool exact = is_exact(arena);
-  const Stack stack =
-      exact ? capture_call_stack_in_place(arena, thread, caller) : capture_call_stack(arena, thread);
-  count_if_cut(arena, stack);
-  const std::uint64_t hash = exact ? hash_of_origin(thread, stack) : 0;
-  change.origin = hash % shared::max_heap_origins;
   change.traits.has_origin = true;
-  std::uint64_t& sent_hash = inside<OriginHashes>(&thread.heap_origins)[change.origin];
-  return write_to_stream(arena, &thread, [&](StreamWriter& stream, std::uint32_t slot) {
-    if (!exact || sent_hash != hash || arena.wants_every_stack.load(relaxed)) {
-      if (!stream.write_sample(arena, priority_of(arena, change.change), shared::RecordType::heap_origin,
-                               {slot, 0, thread.labels, stack.data(), stack.size(), change.origin})) {
-        arena.count(change.change == HeapChange::map ? shared::Drop::mappings : shared::Drop::heap_samples);
-        return false;
-      }
-      if (exact) {
-        sent_hash = hash;
-      }
-    }
-    return write_change(arena, stream, slot, change);
-  });
+  if (!is_exact(arena)) {
+    return send_with_stack(arena, thread, capture_call_stack(arena, thread), change);
+  }
+  KnownStack* known = find_known_stack(thread, caller);
+  if (const std::uint64_t hash = known != nullptr ? hash_of_origin(thread, known->frames_hash) : 0;
+      known != nullptr && was_sent(arena, thread, hash)) {
+    change.origin = hash % shared::max_heap_origins;
+    return send_heap_change(arena, change);
+  }
+  known = known != nullptr ? known : &room_for_stack(thread, caller);
+  const Stack stack = capture_call_stack_in_place(arena, thread, caller, known->trail);
+  known->origin_seed = heap_of(thread).origin_seed;
+  known->frames_hash = hash_of_frames(stack);
+  const std::uint64_t hash = hash_of_origin(thread, known->frames_hash);
+  change.origin = hash % shared::max_heap_origins;
+  if (was_sent(arena, thread, hash)) {
+    count_if_cut(arena, stack);
+    return send_heap_change(arena, change);
+  }
+  const bool is_sent = send_with_stack(arena, thread, stack, change);
+  inside<OriginHashes>(&thread.heap_origins)[change.origin] = is_sent ? hash : 0;
+  return is_sent;
 }
 
 }  // namespace pprofkit::runtime

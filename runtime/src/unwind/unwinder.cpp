@@ -13,8 +13,9 @@ struct FrameBuffers {
   shared::Frame called[shared::max_frames];
 };
 
-Stack capture(shared::Arena& arena, Thread& thread, const Registers& start, std::span<shared::Frame> room) {
-  const std::span<shared::Frame> frames = walk_stack(start, stacks_of(thread).own, room);
+Stack capture(shared::Arena& arena, Thread& thread, const Registers& start, std::span<shared::Frame> room,
+              auto&... trail) {
+  const std::span<shared::Frame> frames = walk_stack(start, stacks_of(thread).own, room, trail...);
   encode_frames(arena, frames.data(), frames.size());
   return frames;
 }
@@ -39,13 +40,15 @@ Stack capture_call_stack(shared::Arena& arena, Thread& thread, std::size_t max_c
   return stack;
 }
 
-Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread, const Registers& start) {
+Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread, const Registers& start,
+                                  Trail& trail) {
   constexpr std::size_t plenty = 32 << 10;
   const AddressRange own = stacks_of(thread).own;
   if (!own.contains(start.sp) || !own.contains(start.sp - plenty)) {
+    trail.spoil();
     return capture_call_stack(arena, thread);
   }
-  return capture(arena, thread, start, inside<FrameBuffers>(&thread.frames).called);
+  return capture(arena, thread, start, inside<FrameBuffers>(&thread.frames).called, trail);
 }
 
 }  // namespace pprofkit::runtime

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/thread.hpp"
-#include "unwind/machine.hpp"
+#include "unwind/trail.hpp"
 
 // The calling thread's stack as a sample carries it: see walk_stack and encode_frames. The frames are in one
 // of the thread's buffers.
@@ -20,7 +20,8 @@ Stack capture_interrupted_stack(shared::Arena& arena, Thread& thread, const ucon
 Stack capture_call_stack(shared::Arena& arena, Thread& thread, std::size_t max_count = shared::max_frames);
 
 // The same, but it stays on the thread's stack if that has plenty of room, which spares two system calls.
-Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread, const Registers& start);
+// It starts from the given frame, and leaves a trail.
+Stack capture_call_stack_in_place(shared::Arena& arena, Thread& thread, const Registers& start, Trail& trail);
 
 // For a stack that has been written as a sample.
 inline void count_if_cut(shared::Arena& arena, Stack stack) {

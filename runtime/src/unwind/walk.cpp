@@ -78,19 +78,44 @@ inline __attribute__((always_inline)) Step step_quickly(Registers& registers, Sh
   return found ? Step::to_caller : Step::lost;
 }
 
-}  // namespace
+struct NoNotes {
+  void entered(const LoadedFile*) const {}
+  void stepped(ShortRule, Address, const Registers&) const {}
+  void lost_track() const {}
+};
 
-void prepare_walks() {
-  prepare_loaded_files();
-  Address stack[32];
-  ucontext_t fiber{};
-  fiber.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack};
-  makecontext(&fiber, prepare_walks, 0);
-  fiber_return = first_return_address(fiber);
-}
+// Most code uses the frame pointer's register for data, so it is noted only where a step is based on it.
+struct TrailNotes {
+  Trail& trail;
+  AddressRange thread_stack;
+  Address fp_saved_at = 0;
 
-std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_stack,
-                                    std::span<shared::Frame> room) {
+  void entered(const LoadedFile* file) const {
+    if (file != nullptr && !file->is_lasting) {
+      trail.add_file(*file);
+    }
+  }
+
+  void stepped(ShortRule rule, Address earlier_fp, const Registers& caller) {
+    if (rule.kind == ShortRule::Kind::outermost) {
+      return;
+    }
+    if (rule.kind == ShortRule::Kind::from_fp) {
+      note(fp_saved_at, earlier_fp);
+    }
+    note(caller.sp - rule.pc_below_cfa * sizeof(Address), caller.pc);
+    fp_saved_at = rule.fp_below_cfa != 0 ? caller.sp - rule.fp_below_cfa * sizeof(Address) : fp_saved_at;
+  }
+
+  void note(Address address, Address value) const {
+    address == 0 || thread_stack.contains(address) ? trail.add_word(address, value) : trail.spoil();
+  }
+
+  void lost_track() const { trail.spoil(); }
+};
+
+std::span<shared::Frame> walk(const Registers& start, AddressRange thread_stack,
+                              std::span<shared::Frame> room, auto notes) {
   CheckedMemory memory(thread_stack);
   memory.trust_above(start.sp);
   FileFinder files;
@@ -103,14 +128,18 @@ std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_
     const Address address = registers.interrupted != nullptr ? registers.pc : registers.pc - 1;
     if (file == nullptr || !file->contains(address)) {
       file = files.find(address);
+      notes.entered(file);
     }
     const bool has_sp = !has_link_register || registers.sp != 0;
     const ShortRule rule =
         file != nullptr && has_sp ? rule_cache.find(cache_key(*file, address)) : ShortRule{};
     room[count++] = address;
     if (rule.kind != ShortRule::Kind::none) [[likely]] {
+      const Address earlier_fp = registers.fp;
       step = step_quickly(registers, rule, memory);
+      notes.stepped(rule, earlier_fp, registers);
     } else {
+      notes.lost_track();
       // A copy, so that the usual path can keep its own in the processor's registers.
       Registers caller = registers;
       step = step_slowly(caller, address, memory, files);
@@ -126,9 +155,32 @@ std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_
       return room.first(count);
     }
   }
+  notes.lost_track();
   count -= count == room.size() ? 1 : 0;
   room[count] = shared::cut_frame;
   return room.first(count + 1);
+}
+
+}  // namespace
+
+void prepare_walks() {
+  prepare_loaded_files();
+  Address stack[32];
+  ucontext_t fiber{};
+  fiber.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack};
+  makecontext(&fiber, prepare_walks, 0);
+  fiber_return = first_return_address(fiber);
+}
+
+std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_stack,
+                                    std::span<shared::Frame> room) {
+  return walk(start, thread_stack, room, NoNotes());
+}
+
+std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_stack,
+                                    std::span<shared::Frame> room, Trail& trail) {
+  trail.begin(start);
+  return walk(start, thread_stack, room, TrailNotes{trail, thread_stack});
 }
 
 }  // namespace pprofkit::runtime

@@ -4,6 +4,7 @@
 
 #include "shared/records.hpp"
 #include "unwind/checked_memory.hpp"
+#include "unwind/trail.hpp"
 
 namespace pprofkit::runtime {
 
@@ -17,6 +18,10 @@ void prepare_walks();
 // changes errno. `thread_stack` saves it system calls, and may be empty.
 std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_stack,
                                     std::span<shared::Frame> room);
+
+// The same, and it notes what the result depends on.
+std::span<shared::Frame> walk_stack(const Registers& start, AddressRange thread_stack,
+                                    std::span<shared::Frame> room, Trail& trail);
 
 }  // namespace pprofkit::runtime
 

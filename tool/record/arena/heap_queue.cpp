@@ -56,6 +56,10 @@ void HeapQueue::tell_in_order(std::vector<Run> runs) {
   constexpr std::size_t batch_size = 256;
   const auto is_later = [](Run left, Run right) { return is_earlier_change(right.front(), left.front()); };
   std::erase_if(runs, [](Run run) { return run.empty(); });
+  if (runs.size() == 1) {
+    collectors_.tell(&Collector::heap_changed, std::span<const HeapEvent>(runs.front()));
+    return;
+  }
   std::ranges::make_heap(runs, is_later);
   std::vector<HeapEvent> batch;
   while (!runs.empty()) {

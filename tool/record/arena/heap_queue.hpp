@@ -15,7 +15,8 @@ class HeapQueue {
  public:
   explicit HeapQueue(const Collectors& collectors) : collectors_(collectors) {}
 
-  void add(const HeapEvent& event) { added_.push_back(event); }
+  // To be filled in where it lies, which is far quicker than copying one that has just been written.
+  HeapEvent& add() { return added_.emplace_back(); }
 
   // After the streams have been read.
   void find_runs();

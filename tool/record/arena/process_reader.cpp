@@ -93,16 +93,24 @@ void ProcessReader::read(const RecordView& record) {
       if (ThreadReader* thread = reading_.find_thread(record.argument())) {
         thread->read_sample(record);
       } else if (record.type() == shared::RecordType::heap) {
-        auto change = record.as<shared::HeapRecord>();
-        change.traits.has_origin = false;
-        add_heap_change(change);
+        add_heap_change(record.as<shared::HeapRecord>());
       }
   }
 }
 
-void ProcessReader::add_heap_change(const shared::HeapRecord& change, Place place, ThreadId thread) {
-  reading_.heap.add({change.ticks, reading_.clock.to_ns(change.ticks), this, change.address, change.size,
-                     place, thread, change.interval, change.change, change.traits});
+void ProcessReader::add_heap_change(const shared::HeapRecord& change, const Place* origin, ThreadId thread) {
+  HeapEvent& event = reading_.heap.add();
+  event.ticks = change.ticks;
+  event.time = reading_.clock.to_ns(change.ticks);
+  event.process = this;
+  event.address = change.address;
+  event.size = change.size;
+  event.place = origin != nullptr ? *origin : Place{};
+  event.thread = thread;
+  event.interval = change.interval;
+  event.change = change.change;
+  event.traits = change.traits;
+  event.traits.has_origin = origin != nullptr;
 }
 
 void ProcessReader::read_site(const RecordView& record) {

@@ -51,7 +51,7 @@ class ProcessReader : public Process {
 
   void drain();
   void add_cells(SiteTable& sites) const;
-  void add_heap_change(const shared::HeapRecord& change, Place place = {}, ThreadId thread = 0);
+  void add_heap_change(const shared::HeapRecord& change, const Place* origin = nullptr, ThreadId thread = 0);
   shared::LookRequests& looks() { return slot_.looks; }
   // After its threads have finished.
   void finish();

@@ -83,12 +83,16 @@ class StreamReader {
   }
 
  private:
+  // The lines are in the cache of the writer's core.
+  static constexpr std::size_t prefetch_distance = 1024;
+
   template <class Visit>
   void read_chunk(const shared::Chunk& chunk, Visit& visit) {
     const std::size_t end =
         std::min<std::size_t>(chunk.committed.load(std::memory_order_acquire), shared::chunk_capacity);
     while (offset_ + sizeof(shared::RecordHeader) <= end) {
       const std::byte* bytes = chunk.data + offset_;
+      __builtin_prefetch(bytes + prefetch_distance);
       shared::RecordHeader header{};
       std::memcpy(&header, bytes, sizeof header);
       if (header.size == 0 || header.size % 8 != 0 || header.size > end - offset_) {
@@ -125,6 +129,7 @@ void return_cells(shared::Arena& arena, const shared::CellPages<Cell>& cells) {
   for (const std::atomic<shared::ChunkId>& page : cells.pages) {
     if (is_chunk(page.load())) {
       arena.return_chunk(page.load());
+      --arena.cell_pages;
     }
   }
 }

@@ -78,10 +78,9 @@ Place ThreadReader::unsampled_place(Labels labels) {
 }
 
 void ThreadReader::read_heap_change(const RecordView& record) {
-  auto change = record.as<shared::HeapRecord>();
-  change.traits.has_origin = change.traits.has_origin && change.origin < heap_origins_.size();
-  process_.add_heap_change(change, change.traits.has_origin ? heap_origins_[change.origin] : Place{},
-                           thread_.id);
+  const auto change = record.as<shared::HeapRecord>();
+  const bool has_origin = change.traits.has_origin && change.origin < heap_origins_.size();
+  process_.add_heap_change(change, has_origin ? &heap_origins_[change.origin] : nullptr, thread_.id);
 }
 
 void ThreadReader::read_sample(const RecordView& record) {

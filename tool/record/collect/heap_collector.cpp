@@ -31,7 +31,7 @@ class HeapCollector : public Collector {
         heap = &heap_of(*process);
       }
       if (const std::size_t ahead = &event - events.data() + prefetch_distance; ahead < events.size()) {
-        heap->space.blocks().prefetch(events[ahead].address);
+        heap->space.prefetch(events[ahead].address);
       }
       const double before = heap->space.live_bytes();
       apply(event, *heap);

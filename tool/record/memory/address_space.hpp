@@ -50,6 +50,11 @@ class AddressSpace {
   void unmap(AddressRange range, std::int64_t time);
   void add_thread_memory(AddressRange range, run::MemoryPart part);
 
+  // Unless all of it is inlined, gcc takes it for a call without effect and drops it.
+  __attribute__((always_inline, flatten)) void prefetch(std::uint64_t address) const {
+    blocks_.prefetch(address);
+  }
+
   // As the child of a fork has it.
   AddressSpace inherited() const;
   // When the process has ended.
