@@ -104,6 +104,24 @@ TEST(Heap, ManyLiveBlocksAreAllFoundAgain) {
   EXPECT_EQ(run.sum("inuse_objects", {.in = "all_along"}), 1000);
 }
 
+TEST(Heap, StacksThatLookAlikeAreToldApart) {
+  const std::vector plugins{subject("libplugin_a.so"), subject("libplugin_b.so")};
+  const Recorded run(exact(), {subject("allocations_glibc"), "lookalikes", plugins[0], plugins[1]});
+  EXPECT_EQ(run.sum("alloc_objects", {.under = "first_caller"}), 400);
+  EXPECT_EQ(run.sum("alloc_objects", {.under = "second_caller"}), 800);
+  const profile::Profile heap = run.profile("mem");
+  std::map<std::string, std::int64_t> by_file;
+  for (const profile::Sample sample : heap.samples) {
+    for (const profile::LocationId id : sample.stack) {
+      if (const profile::MappingId mapping = heap.locations[id].mapping; mapping != profile::no_mapping) {
+        by_file[heap.strings[heap.mappings[mapping].file]] += sample.values[0];
+      }
+    }
+  }
+  EXPECT_GT(by_file[plugins[0]], 200);
+  EXPECT_NEAR(by_file[plugins[1]], by_file[plugins[0]], 20);
+}
+
 class Volume : public ::testing::TestWithParam<std::tuple<std::int64_t, const char*>> {};
 
 TEST_P(Volume, IsEstimatedWithinTheStatedError) {

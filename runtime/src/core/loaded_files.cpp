@@ -6,9 +6,6 @@
 #include <algorithm>
 #include <climits>
 
-// Null unless the program starts with a C++ library, which this reference then keeps loaded.
-extern "C" __attribute__((weak, visibility("default"))) void __cxa_call_unexpected(void*);
-
 namespace pprofkit::runtime {
 namespace {
 
@@ -17,8 +14,9 @@ using Segments = std::span<const ElfW(Phdr)>;
 char executable[PATH_MAX];
 Segments executable_segments;
 
-// The executable, the C and C++ libraries and the runtime are in nearly every stack, and are never unloaded.
-constinit LoadedFile lasting_files[4]{};
+// Files that are never unloaded, first those that are in nearly every stack.
+constinit LoadedFile lasting_files[24]{};
+std::size_t lasting_count;
 
 bool is_executable(const dl_find_object& object) {
   return object.dlfo_link_map->l_name[0] == '\0';
@@ -65,8 +63,7 @@ bool look_up(const void* address, LoadedFile& file) {
   file.size = reinterpret_cast<std::uintptr_t>(object.dlfo_map_end) - file.start;
   file.bias = object.dlfo_link_map->l_addr;
   file.is_executable = is_executable(object);
-  file.is_lasting =
-      std::ranges::any_of(lasting_files, [&](const LoadedFile& each) { return &each == &file; });
+  file.is_lasting = false;
   file.unwind_table = object.dlfo_eh_frame;
   file.path = file.is_executable ? executable : object.dlfo_link_map->l_name;
   file.segments = segments_of(object);
@@ -75,6 +72,18 @@ bool look_up(const void* address, LoadedFile& file) {
   file.key = mix(hash_of(Text::of(file.path)), hash_of(file.build_id.size != 0 ? file.build_id : layout)) | 1;
   file.key_tells_build = file.build_id.size != 0 || file.is_executable;
   return true;
+}
+
+void add_lasting_file(const void* address) {
+  if (lasting_count < std::size(lasting_files)) {
+    FileFinder files;
+    if (const LoadedFile* file = files.find(reinterpret_cast<std::uintptr_t>(address));
+        file != nullptr && !file->is_lasting) {
+      lasting_files[lasting_count] = *file;
+      lasting_files[lasting_count].is_lasting = true;
+      ++lasting_count;
+    }
+  }
 }
 
 }  // namespace
@@ -87,10 +96,14 @@ void prepare_loaded_files() {
   if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0) {
     join_text(executable, sizeof executable, {program_invocation_name});
   }
-  look_up(reinterpret_cast<const void*>(getauxval(AT_ENTRY)), lasting_files[0]);
-  look_up(gnu_get_libc_version(), lasting_files[1]);
-  look_up(reinterpret_cast<const void*>(&prepare_loaded_files), lasting_files[2]);
-  look_up(reinterpret_cast<const void*>(&__cxa_call_unexpected), lasting_files[3]);
+  add_lasting_file(reinterpret_cast<const void*>(getauxval(AT_ENTRY)));
+  add_lasting_file(gnu_get_libc_version());
+  add_lasting_file(reinterpret_cast<const void*>(&prepare_loaded_files));
+  // dlopen adds files at the end of the list, so those before the loader itself came with the program.
+  for (const link_map* map = _r_debug.r_map; map != nullptr && map->l_addr != _r_debug.r_ldbase;
+       map = map->l_next) {
+    add_lasting_file(map->l_ld);
+  }
 }
 
 const char* executable_path() {
@@ -99,7 +112,7 @@ const char* executable_path() {
 
 const LoadedFile* FileFinder::find(std::uintptr_t address) {
   for (const std::span<LoadedFile> known :
-       {std::span<LoadedFile>(lasting_files), {recent_, std::min(found_, max_recent)}}) {
+       {std::span<LoadedFile>(lasting_files, lasting_count), {recent_, std::min(found_, max_recent)}}) {
     for (const LoadedFile& file : known) {
       if (file.contains(address)) {
         return &file;

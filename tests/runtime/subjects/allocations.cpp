@@ -137,8 +137,44 @@ int many_live(char**) {
   return 0;
 }
 
+// The two paddings add up, so the innermost frame is always at one place, and only frame pointers lead out.
+__attribute__((noinline)) void pad_inside(std::size_t padding, int depth) {
+  keep(alloca(padding));
+  depth > 0 ? pad_inside(16, depth - 1) : free(all_along(1));
+  keep(&depth);
+}
+
+#define PADDER(name)                                                    \
+  __attribute__((noinline)) void name(std::size_t padding, int depth) { \
+    keep(#name);                                                        \
+    keep(alloca(padding));                                              \
+    pad_inside(4096 - padding, depth);                                  \
+    keep(&depth);                                                       \
+  }
+
+PADDER(first_caller)
+PADDER(second_caller)
+
+// Stacks that differ only far from their ends, while the words of the earlier ones are still there.
+int lookalikes(char** plugins) {
+  for (int round = 0; round < 1200; ++round) {
+    (round % 3 == 0 ? first_caller : second_caller)(round % 4 < 2 ? 1024 : 3072, round / 200 * 12);
+  }
+  for (; *plugins != nullptr; ++plugins) {
+    void* plugin = dlopen(*plugins, RTLD_NOW);
+    for (int round = 0; round < 20; ++round) {
+      reinterpret_cast<int (*)()>(dlsym(plugin, "plugin_throw_and_catch"))();
+    }
+    dlclose(plugin);
+  }
+  return 0;
+}
+
 int main(int, char** arguments) {
-  static const Scenario scenarios[] = {
-      {"every_form", every_form}, {"volume", volume}, {"peak", peak}, {"many_live", many_live}};
+  static const Scenario scenarios[] = {{"every_form", every_form},
+                                       {"volume", volume},
+                                       {"peak", peak},
+                                       {"many_live", many_live},
+                                       {"lookalikes", lookalikes}};
   return RUN_SCENARIO(scenarios, arguments);
 }

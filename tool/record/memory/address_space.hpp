@@ -26,8 +26,18 @@ using MemoryOwners =
     boost::icl::interval_map<std::uint64_t, MemoryOwner, boost::icl::partial_enricher, std::less,
                              boost::icl::inplace_identity, boost::icl::inter_section, AddressRange>;
 
+// Blocks that are neighbours in memory get neighbouring slots, since programs often go through them in order.
+struct NearbyHash {
+  std::size_t operator()(std::uint64_t address) const {
+    constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
+    constexpr int tag_bits = 7;  // Abseil keeps the lowest as a tag, and chooses the slot by the rest.
+    const std::uint64_t slot = ((address >> 12) * scatter >> 24) + (address & 4095) / 32;
+    return slot << tag_bits | address * scatter >> (64 - tag_bits);
+  }
+};
+
 // In exact mode every allocation and release looks into it, so it is a flat table.
-using BlocksByAddress = absl::flat_hash_map<std::uint64_t, Block>;
+using BlocksByAddress = absl::flat_hash_map<std::uint64_t, Block, NearbyHash>;
 
 // What the runtime has told of one process's memory. It keeps the accounts in step with its blocks.
 class AddressSpace {

@@ -91,42 +91,84 @@ bool is_glibc_arena(AddressRange range, const MemoryMapping& mapping) {
   return range.lower() % alignment == 0 && mapping.has_flag("nr");
 }
 
+// The heap blocks that start in one piece.
+struct Contents {
+  bool has_blocks = false;
+  bool has_small_blocks = false;
+};
+
 // The C library also maps single blocks, which the kernel merges with any neighbour. Those do not make the
 // whole range the allocator's.
-bool holds_small_blocks(std::span<const PlacedBlock> blocks) {
+bool is_among_small_blocks(std::uint64_t address, const Block& block, std::uint64_t page) {
   constexpr std::uint64_t chunk_header = 16;
-  return std::ranges::any_of(blocks, [](const PlacedBlock& placed) {
-    return placed.block->size < shared::large_block_size && placed.address % page_size() != chunk_header;
-  });
+  return block.size < shared::large_block_size && (address & (page - 1)) != chunk_header;
 }
 
-void add_pieces(Layout& layout, AddressRange range, const MemoryOwner& owner, const MemoryMapping& mapping) {
+void add_pieces(Layout& layout, const Piece& whole, const std::vector<PlacedBlock>& large_blocks) {
+  const AddressRange range(whole.start, whole.end);
+  const MemoryOwner& owner = whole.owner;
   std::uint64_t start = range.lower();
   const auto add_until = [&](std::uint64_t end, const MemoryOwner& whose) {
     end = std::min(end, range.upper());
     if (end > start) {
-      layout.pieces.push_back({std::exchange(start, end), end, whose, &mapping});
+      layout.pieces.push_back({std::exchange(start, end), end, whose, whole.mapping});
     }
   };
   // A block can span several mappings.
-  std::span<const PlacedBlock> blocks = blocks_in(layout.blocks, range);
-  if (blocks.data() != layout.blocks.data()) {
+  std::span<const PlacedBlock> blocks = blocks_in(large_blocks, range);
+  if (blocks.data() != large_blocks.data()) {
     blocks = {blocks.data() - 1, blocks.size() + 1};
   }
   for (const PlacedBlock& placed : blocks) {
-    if (placed.block->size >= shared::large_block_size && placed.block->weight == 1) {
-      const HeapAccount* account = placed.block->account;
-      add_until(placed.address, owner);
-      add_until(placed.end(), account != nullptr ? MemoryOwner{MemoryPart::heap, account->place}
-                                                 : MemoryOwner{MemoryPart::unrecorded});
-    }
+    const HeapAccount* account = placed.block->account;
+    add_until(placed.address, owner);
+    add_until(placed.end(), account != nullptr ? MemoryOwner{MemoryPart::heap, account->place}
+                                               : MemoryOwner{MemoryPart::unrecorded});
   }
   add_until(range.upper(), owner);
 }
 
+// There can be millions of blocks, so they are passed over once, in no order.
+void divide_among_blocks(Layout& layout, AddressSpace& space) {
+  std::vector<Contents> contents(layout.pieces.size());
+  std::vector<PlacedBlock> large_blocks;
+  const std::uint64_t page = page_size();
+  const Piece* holder = nullptr;
+  for (const auto& [address, block] : space.blocks()) {
+    if (block.size >= shared::large_block_size && block.weight == 1) {
+      large_blocks.push_back({address, &block});
+    }
+    if ((holder = layout.piece_at(address, holder)) != nullptr) {
+      Contents& found = contents[holder - layout.pieces.data()];
+      found.has_blocks = true;
+      found.has_small_blocks |= is_among_small_blocks(address, block, page);
+    }
+  }
+  std::ranges::sort(large_blocks, {}, &PlacedBlock::address);
+  auto found = contents.begin();
+  for (Piece piece : std::exchange(layout.pieces, {})) {
+    const AddressRange range(piece.start, piece.end);
+    const MemoryPart part = piece.owner.part;
+    if (part == MemoryPart::mapped && found->has_blocks) {
+      piece.owner = {MemoryPart::allocator};
+      space.map(range, piece.owner);
+    } else if (part == MemoryPart::mapped && is_of_file(*piece.mapping)) {
+      piece.owner.part = MemoryPart::files;
+    } else if (found->has_small_blocks ||
+               (part == MemoryPart::other && is_glibc_arena(range, *piece.mapping))) {
+      piece.owner = {MemoryPart::allocator};
+    }
+    add_pieces(layout, piece, large_blocks);
+    ++found;
+  }
+}
+
 }  // namespace
 
-const Piece* Layout::piece_at(std::uint64_t address) const {
+const Piece* Layout::piece_at(std::uint64_t address, const Piece* guess) const {
+  if (guess != nullptr && address - guess->start < guess->end - guess->start) {
+    return guess;
+  }
   const auto piece = std::ranges::upper_bound(pieces, address, {}, &Piece::end);
   return piece != pieces.end() && piece->start <= address ? &*piece : nullptr;
 }
@@ -142,11 +184,6 @@ std::uint64_t LayoutReader::loaded_size(pid_t pid, const MemoryMapping& first) {
 Layout LayoutReader::read(pid_t pid, AddressSpace& space) {
   Layout layout{.mappings = read_memory_mappings(pid)};
   layout.has_runtime = std::ranges::any_of(layout.mappings, is_arena);
-  layout.blocks.reserve(space.blocks().size());
-  for (const auto& [address, block] : space.blocks()) {
-    layout.blocks.push_back({address, &block});
-  }
-  std::ranges::sort(layout.blocks, {}, &PlacedBlock::address);
   std::set<std::string_view> loaded_files;
   for (const MemoryMapping& mapping : layout.mappings) {
     if (mapping.access[2] == 'x' && is_of_file(mapping)) {
@@ -173,21 +210,11 @@ Layout LayoutReader::read(pid_t pid, AddressSpace& space) {
       paint_over(owners, zeroed_data, whole_mapping);
     }
     paint_over(owners, space.regions(), whole_mapping);
-    for (const auto& [range, painted] : owners) {
-      MemoryOwner owner = painted;
-      const std::span<const PlacedBlock> blocks = blocks_in(layout.blocks, range);
-      if (owner.part == MemoryPart::mapped && !blocks.empty()) {
-        owner = {MemoryPart::allocator};
-        space.map(range, owner);
-      } else if (owner.part == MemoryPart::mapped && is_of_file(mapping)) {
-        owner.part = MemoryPart::files;
-      } else if (holds_small_blocks(blocks) ||
-                 (owner.part == MemoryPart::other && is_glibc_arena(range, mapping))) {
-        owner = {MemoryPart::allocator};
-      }
-      add_pieces(layout, range, owner, mapping);
+    for (const auto& [range, owner] : owners) {
+      layout.pieces.push_back({range.lower(), range.upper(), owner, &mapping});
     }
   }
+  divide_among_blocks(layout, space);
   return layout;
 }
 

@@ -23,13 +23,12 @@ struct Piece {
 // All of a process's memory at one time: the kernel's mappings, divided by what the runtime has told.
 struct Layout {
   std::vector<MemoryMapping> mappings;
-  std::vector<PlacedBlock> blocks;  // In ascending order, as are the pieces.
-  // A large block is a piece of its own. Smaller ones lie in the allocator's pieces.
+  // In ascending order. A large block is a piece of its own. Smaller ones lie in the allocator's pieces.
   std::vector<Piece> pieces;
 
   bool has_runtime = false;  // False once the process has run a program that is not recorded.
 
-  const Piece* piece_at(std::uint64_t address) const;
+  const Piece* piece_at(std::uint64_t address, const Piece* guess = nullptr) const;
 };
 
 // It remembers the sizes of the ELF files that it has met.

@@ -17,10 +17,11 @@ class LeakScan {
  public:
   LeakScan(pid_t pid, const Layout& layout, const AddressSpace& space)
       : layout_(layout), memory_(pid, "mem"), pages_(pid) {
-    heap_.reserve(layout.blocks.size());
-    for (const PlacedBlock& placed : layout.blocks) {
-      heap_.push_back({placed});
+    heap_.reserve(space.blocks().size());
+    for (const auto& [address, block] : space.blocks()) {
+      heap_.push_back({{address, &block}});
     }
+    std::ranges::sort(heap_, {}, &Node::address);
     for (const auto& [address, block] : space.pool_blocks()) {
       pools_.push_back({{address, &block}, true});
     }

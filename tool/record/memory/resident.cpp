@@ -1,6 +1,7 @@
 #include "record/memory/resident.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace pprofkit::record {
 namespace {
@@ -16,16 +17,24 @@ struct OwnerOrder {
 
 using BytesByOwner = std::map<MemoryOwner, double, OwnerOrder>;
 
+struct BlockSum {
+  double bytes = 0;
+  double variance = 0;
+};
+
 // The resident bytes of any range of one process.
 class ResidentPages {
  public:
-  explicit ResidentPages(pid_t pid) : pages_(pid) {}
+  ResidentPages(pid_t pid, std::span<const MemoryMapping> mappings)
+      : pages_(pid), mappings_(mappings), counted_(mappings.size()) {}
 
   // `counted` is what the whole mapping adds to the total.
-  void set_counted(const MemoryMapping& mapping, double counted) { counted_[&mapping] = counted; }
+  void set_counted(const MemoryMapping& mapping, double counted) {
+    counted_[&mapping - mappings_.data()] = counted;
+  }
 
   double within(const MemoryMapping& mapping, std::uint64_t start, std::uint64_t end) {
-    const double counted = counted_[&mapping];
+    const double counted = counted_[&mapping - mappings_.data()];
     const auto size = static_cast<double>(mapping.end - mapping.start);
     const double if_even = static_cast<double>(end - start) * counted / size;
     if (counted == 0 || counted == size) {
@@ -37,11 +46,11 @@ class ResidentPages {
         shared > 0 ? std::clamp((counted - static_cast<double>(mapping.unshared)) / shared, 0.0, 1.0) : 0;
     double bytes = 0;
     while (start < end) {
-      const std::optional<PageMap::Page> page = pages_.page_at(start);
+      const std::optional<PageMap::Page> page = page_at(start);
       if (!page) {
         return if_even;
       }
-      const std::uint64_t next = std::min(end, (start / page_size_ + 1) * page_size_);
+      const std::uint64_t next = std::min(end, (start | (page_size_ - 1)) + 1);
       if (page->is_resident) {
         bytes += static_cast<double>(next - start) * (page->is_unshared ? 1 : share_of_shared);
       }
@@ -50,14 +59,30 @@ class ResidentPages {
     return bytes;
   }
 
-  double of_block(const Piece& piece, std::uint64_t address, const Block& block) {
-    return block.weight * within(*piece.mapping, address, std::min(address + block.size, piece.mapping->end));
+  BlockSum of_block(const Piece& piece, std::uint64_t address, const Block& block) {
+    const double bytes = within(*piece.mapping, address, std::min(address + block.size, piece.mapping->end));
+    return {block.weight * bytes, bytes * bytes * block.weight * (block.weight - 1)};
   }
 
  private:
+  static constexpr std::size_t window_pages = 64;
+  using Window = std::array<std::optional<PageMap::Page>, window_pages>;
+
+  // Blocks come in no order, so what has been read is kept.
+  std::optional<PageMap::Page> page_at(std::uint64_t address) {
+    const std::uint64_t page = address >> std::countr_zero(page_size_);
+    const auto [window, is_new] = windows_.try_emplace(page / window_pages);
+    for (std::size_t index = 0; is_new && index < window_pages; ++index) {
+      window->second[index] = pages_.page_at((window->first * window_pages + index) * page_size_);
+    }
+    return window->second[page % window_pages];
+  }
+
   PageMap pages_;
+  absl::flat_hash_map<std::uint64_t, Window> windows_;
   const std::uint64_t page_size_ = page_size();
-  std::unordered_map<const MemoryMapping*, double> counted_;
+  std::span<const MemoryMapping> mappings_;
+  std::vector<double> counted_;
 };
 
 // The largest piece gets the rest, so a vast reservation is never read page by page.
@@ -85,6 +110,23 @@ void move_to_guests(BytesByOwner& rows, const MemoryOwner& host, const BytesByOw
   for (const auto& [owner, bytes] : guests) {
     rows[owner] += wanted > 0 ? bytes * moved / wanted : 0;
   }
+}
+
+absl::flat_hash_map<const HeapAccount*, BlockSum> sum_small_blocks(const Layout& layout,
+                                                                   const AddressSpace& space,
+                                                                   ResidentPages& pages) {
+  absl::flat_hash_map<const HeapAccount*, BlockSum> sums;
+  const Piece* piece = nullptr;
+  for (const auto& [address, block] : space.blocks()) {
+    piece = layout.piece_at(address, piece);
+    if (piece != nullptr && piece->owner.part == MemoryPart::allocator &&
+        block.standing != Block::Standing::absorbed) {
+      const BlockSum one = pages.of_block(*piece, address, block);
+      BlockSum& sum = sums[block.account];
+      sum = {sum.bytes + one.bytes, sum.variance + one.variance};
+    }
+  }
+  return sums;
 }
 
 MemoryOwner owner_of_block(const HeapAccount* account) {
@@ -122,7 +164,7 @@ double ResidentCount::bytes_not_counted_yet(const MemoryMapping& mapping) {
 
 void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layout, const AddressSpace& space,
                         bool is_heap_whole) {
-  ResidentPages pages(pid);
+  ResidentPages pages(pid, layout.mappings);
   BytesByOwner rows;
   for (auto first = layout.pieces.begin(); first != layout.pieces.end();) {
     const MemoryMapping& mapping = *first->mapping;
@@ -135,29 +177,24 @@ void ResidentCount::add(pid_t pid, profile::Label pid_label, const Layout& layou
   }
 
   std::set<MemoryOwner, OwnerOrder> estimated;
-  const auto count_in = [&](BytesByOwner& guests, const Piece& piece, std::uint64_t address,
-                            const Block& block) {
-    const double bytes = pages.of_block(piece, address, block);
-    guests[owner_of_block(block.account)] += bytes;
-    heap_variance_ += bytes * bytes * (1 - 1 / block.weight);
-    if (block.weight > 1) {
-      estimated.insert(owner_of_block(block.account));
+  const auto count_in = [&](BytesByOwner& guests, const HeapAccount* account, const BlockSum& sum) {
+    guests[owner_of_block(account)] += sum.bytes;
+    heap_variance_ += sum.variance;
+    if (sum.variance > 0) {
+      estimated.insert(owner_of_block(account));
     }
   };
   const MemoryOwner allocator{MemoryPart::allocator};
   BytesByOwner small_blocks;
-  for (const auto& [address, block] : layout.blocks) {
-    const Piece* piece = layout.piece_at(address);
-    if (piece != nullptr && piece->owner == allocator && block->standing != Block::Standing::absorbed) {
-      count_in(small_blocks, *piece, address, *block);
-    }
+  for (const auto& [account, sum] : sum_small_blocks(layout, space, pages)) {
+    count_in(small_blocks, account, sum);
   }
   move_to_guests(rows, allocator, small_blocks);
   std::map<MemoryOwner, BytesByOwner, OwnerOrder> pools_by_host;
   for (const auto& [address, block] : space.pool_blocks()) {
     if (const Piece* piece = layout.piece_at(address)) {
-      count_in(pools_by_host[block.backing != nullptr ? owner_of_block(block.backing) : piece->owner], *piece,
-               address, block);
+      count_in(pools_by_host[block.backing != nullptr ? owner_of_block(block.backing) : piece->owner],
+               block.account, pages.of_block(*piece, address, block));
     }
   }
   for (const auto& [host, blocks] : pools_by_host) {

@@ -72,7 +72,7 @@ class PageMap {
 
  private:
   ProcessFile file_;
-  std::vector<std::uint64_t> room_ = std::vector<std::uint64_t>(512);
+  std::vector<std::uint64_t> room_ = std::vector<std::uint64_t>(64);
   std::span<std::uint64_t> entries_;
   std::uint64_t first_page_ = 0;
 };
