@@ -76,6 +76,11 @@ std::string go_pprof(std::vector<std::string> arguments) {
 }
 
 std::string trace_query(const fs::path& trace, const std::string& sql) {
+  if (base::environment_variable("PPROFKIT_NO_TRACE_PROCESSOR")) {
+    [] { GTEST_SKIP() << "it needs Perfetto's trace processor; see CONTRIBUTING.md"; }();
+    // GoogleTest takes this as reported already, and ends the test.
+    throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, ""});
+  }
   return output_of({"node", source_dir() / "tests/support/trace_query.js", trace, sql});
 }
 

@@ -35,7 +35,7 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* argument) {
   auto& walk = *static_cast<LibgccWalk*>(argument);
   int was_interrupted = 0;
   const Address pc = _Unwind_GetIPInfo(context, &was_interrupted);
-  if (pc == 0 || (walk.count == 0 && pc != walk.leaf)) {
+  if (pc == 0 || (walk.count == 0 && (pc != walk.leaf || was_interrupted == 0))) {
     return _URC_NO_REASON;
   }
   if (was_interrupted != 0 && walk.count != 0) {
