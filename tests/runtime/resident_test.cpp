@@ -100,6 +100,10 @@ TEST(Memory, SharedPagesCountOnceHoweverTheyAreMapped) {
   EXPECT_EQ(run.warnings(), "");
 }
 
+TEST(Memory, AMappingThatGrowsWhileItIsReadCountsOnce) {
+  expect_total_as_the_kernel_counted(Recorded({"--mode", "mem"}, {subject("resident_glibc"), "creeps"}));
+}
+
 TEST(Memory, APeakJustBeforeAKillIsMeasuredOrSaidToBeMissed) {
   const Recorded run({"--mode", "mem"}, {subject("resident_glibc"), "killed_at_peak"});
   EXPECT_TRUE(run.has_fact("resident_peak_missed") || run.has_fact("resident_not_measured") ||

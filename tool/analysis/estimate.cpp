@@ -108,7 +108,10 @@ Estimate Sampling::of_blocks(const profile::Sample& sample) const {
   const double interval = marks_[sample.labels].interval;
   const double chance = interval > 1 ? -std::expm1(-size / interval) : 1;
   const double weight = (is_count_ ? 1 : size) / chance;
-  return {value, std::abs(value) * weight * (1 - chance), std::abs(value) / weight};
+  // Resident pages that are in no block were measured, and not sampled.
+  const bool is_measured =
+      chance == 1 && !is_count_ && (!count_column_ || sample.values[*count_column_] == 0);
+  return {value, std::abs(value) * weight * (1 - chance), is_measured ? 0 : std::abs(value) / weight};
 }
 
 // One wait in every `interval` is caught.

@@ -186,6 +186,18 @@ int shares_unevenly(char**) {
   return 0;
 }
 
+// A thread's heap grows by a page at a time while it is being measured.
+int creeps(char**) {
+  std::thread([] {
+    for (int count = 0; count < 20'000; ++count) {
+      small_block(4000);
+      spin(MS / 50);
+    }
+  }).join();
+  say_resident();
+  return 0;
+}
+
 int killed_at_peak(char**) {
   say("peak", 200 * mib);
   large_block(200 * mib);
@@ -339,6 +351,7 @@ int main(int, char** arguments) {
                                        {"pool", pool},
                                        {"arena", arena},
                                        {"shares_unevenly", shares_unevenly},
-                                       {"killed_at_peak", killed_at_peak}};
+                                       {"killed_at_peak", killed_at_peak},
+                                       {"creeps", creeps}};
   return RUN_SCENARIO(scenarios, arguments);
 }

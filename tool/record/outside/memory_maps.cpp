@@ -59,7 +59,12 @@ std::vector<MemoryMapping> read_memory_mappings(pid_t pid) {
   std::ifstream smaps(fmt::format("/proc/{}/smaps", live_thread(pid)));
   for (std::string line; std::getline(smaps, line);) {
     if (std::isupper(line[0] & 0xff) == 0) {
-      mappings.push_back(parse_mapping_head(line));
+      MemoryMapping mapping = parse_mapping_head(line);
+      // The file is made a piece at a time, and a mapping that has grown in between is listed again.
+      while (!mappings.empty() && mappings.back().end > mapping.start) {
+        mappings.pop_back();
+      }
+      mappings.push_back(std::move(mapping));
     } else if (!mappings.empty()) {
       add_mapping_field(mappings.back(), line);
     }

@@ -148,7 +148,8 @@ export class Model {
    */
   libraryOf(name) {
     const library = this.strings[this.data.libraries[name]] ?? "";
-    return this.strings[name]?.endsWith(` (${library})`) ? "" : library;
+    const text = this.strings[name] ?? "";
+    return text.endsWith(` (${library})`) || text.startsWith(`${library}+0x`) ? "" : library;
   }
 
   /**

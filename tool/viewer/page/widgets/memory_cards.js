@@ -55,7 +55,7 @@ function residentCard(context, { parts }, peak) {
     valueColumn("Size", ({ key }) => peak.parts[key], "bytes", peak.bytes),
     {
       title: "What",
-      class: "text",
+      class: "sentence",
       value: ({ key, title }) => title + (isRough(key) ? ` (±${formatBytes(2 * peak.heap_error)})` : ""),
     },
   ];
@@ -88,7 +88,7 @@ function leaksCard(model, leaks) {
     valueColumn("Bytes", (leak) => leak.bytes, "bytes", leaks.bytes),
     valueColumn("Blocks", (leak) => leak.objects, "count"),
     siteColumn(model, "leaked_space"),
-    { title: "Labels", class: "sentence", value: notes },
+    { title: "Labels", class: "text", value: notes },
   ];
   return card(
     "Leaks",

@@ -58,7 +58,7 @@ export function residentChart({ model, metric }, width) {
     toolbar(
       legend(series.map(({ color, name }) => [color, name])),
       html("span", { class: "spacer" }),
-      html("span", { class: "hint" }, "Click a bar to see what was resident then"),
+      html("span", { class: "hint" }, "Click a bar"),
     ),
     stackedBars({
       name: "Resident memory over time",
