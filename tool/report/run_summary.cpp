@@ -52,8 +52,10 @@ void print_hot_spot(const View& view, const HotSpot& spot, std::ostream& out) {
   if (spot.callee_cost != 0) {
     const std::string inside =
         spot.library.ends_with(" library") ? ", mainly inside the " : ", mainly inside ";
-    out << fmt::format("  {:.0f}% of that is its call {}{}\n", 100 * spot.callee_cost / spot.cost.value,
-                       spot.callee.empty() ? "into a library" : "to " + name(spot.callee),
+    // A name in brackets is a kind of cost, such as [mapped files].
+    const std::string relation = spot.callee.starts_with('[') ? "in " : "its call to ";
+    out << fmt::format("  {:.0f}% of that is {}{}\n", 100 * spot.callee_cost / spot.cost.value,
+                       spot.callee.empty() ? "its call into a library" : relation + name(spot.callee),
                        spot.library.empty() ? "" : inside + name(spot.library));
   }
   out << '\n';

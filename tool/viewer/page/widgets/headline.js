@@ -25,7 +25,9 @@ export function describeCall(model, { cost, callee }) {
   }
   const library = callee.library > 0 ? `, mainly inside ${libraryIn(model.strings[callee.library])}` : "";
   const share = Math.round((100 * callee.cost) / cost.value);
-  return [` ${share}% of that is its call to `, nameOf(model, callee.id), `${library}.`];
+  // A name in brackets is a kind of cost, such as [mapped files].
+  const relation = model.strings[callee.id].startsWith("[") ? "in" : "its call to";
+  return [` ${share}% of that is ${relation} `, nameOf(model, callee.id), `${library}.`];
 }
 
 /**
