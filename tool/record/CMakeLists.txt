@@ -5,7 +5,6 @@ find_package(fmt REQUIRED)
 find_package(absl REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw>=0.188)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 add_library(pprofkit_record STATIC
   arena/arena_reader.cpp
@@ -77,8 +76,8 @@ add_library(pprofkit_record_memory OBJECT
 target_compile_definitions(pprofkit_record_memory PRIVATE NDEBUG)
 target_include_directories(pprofkit_record_memory PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record_memory
-  PRIVATE pprofkit_analysis pprofkit_trace absl::flat_hash_map Boost::headers fmt::fmt PkgConfig::libdw PkgConfig::re2)
+  PRIVATE pprofkit_analysis pprofkit_trace absl::flat_hash_map Boost::headers fmt::fmt PkgConfig::libdw PkgConfig::RE2)
 target_include_directories(pprofkit_record PUBLIC "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(pprofkit_record
   PUBLIC pprofkit_run pprofkit_symbolize pprofkit_trace
-  PRIVATE pprofkit_record_memory pprofkit_report fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::re2 Threads::Threads)
+  PRIVATE pprofkit_record_memory pprofkit_report fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::RE2 Threads::Threads)

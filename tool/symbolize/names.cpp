@@ -1,7 +1,5 @@
 #include "symbolize/names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -11,6 +9,10 @@
 
 #include "base/cpp_name.hpp"
 #include "symbolize/rust_names.hpp"
+
+// Among LLVM's headers there may be a cxxabi.h of another C++ library, which would hide the right one.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" char* __cxa_demangle(const char* name, char* buffer, std::size_t* size, int* status);
 
 namespace pprofkit::symbolize {
 namespace {
@@ -58,8 +60,8 @@ std::optional<std::string> demangle(std::string_view name, bool name_only) {
   if (auto text = name_only ? demangle_name_alone(terminated) : std::nullopt) {
     return text;
   }
-  const MallocText text(
-      is_whole ? abi::__cxa_demangle(terminated.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+  const MallocText text(is_whole ? __cxa_demangle(terminated.c_str(), nullptr, nullptr, nullptr) : nullptr,
+                        std::free);
   return text ? std::optional<std::string>(text.get()) : std::nullopt;
 }
 
