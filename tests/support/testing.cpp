@@ -4,6 +4,8 @@
 #include <thread>
 #include <utility>
 
+#include <gtest/gtest.h>
+
 #include "base/environment.hpp"
 #include "base/format.hpp"
 
