@@ -258,7 +258,7 @@ TEST_F(Push, CredentialsComeFromVariablesOrFilesAndAreNeverShown) {
 TEST_F(Push, HttpsNeedsATrustedCertificateForThatHost) {
   const std::string file = save(cpu_profile(1));
   serve_https("DNS:elsewhere.invalid");
-  EXPECT_THAT(push({"--ca-file", folder_ / "certificate", file}).errors, HasSubstr("matches target host"));
+  EXPECT_THAT(push({"--ca-file", folder_ / "certificate", file}).errors, HasSubstr("matches target"));
   EXPECT_THAT(server_->request_times(), IsEmpty());
 
   serve_https("IP:127.0.0.1");

@@ -39,7 +39,8 @@ void* find_symbol(void* library, const char* name) {
     symbol = dlvsym(library, name, "GLIBC_2.3.2");
   }
   if (symbol == nullptr || may_be_old) {
-    dlerror();
+    // A lookup that succeeds clears the error. dlerror() would crash if the program's malloc calls dlsym.
+    dlsym(RTLD_DEFAULT, "dlsym");
   }
   return symbol;
 }

@@ -86,9 +86,14 @@ std::span<const PlacedBlock> blocks_in(const std::vector<PlacedBlock>& blocks, A
           std::ranges::lower_bound(blocks, range.upper(), {}, &PlacedBlock::address)};
 }
 
-bool is_glibc_arena(AddressRange range, const MemoryMapping& mapping) {
+// An arena has an aligned range to itself, and what it does not use yet is inaccessible.
+bool is_glibc_arena(const Layout& layout, const Piece& piece) {
   constexpr std::uint64_t alignment = 64 << 20;
-  return range.lower() % alignment == 0 && mapping.has_flag("nr");
+  const MemoryMapping* next = piece.mapping + 1;
+  const bool has_reserve = next != layout.mappings.data() + layout.mappings.size() &&
+                           next->start == piece.end && next->access == "---p" && next->end % alignment == 0;
+  return piece.start % alignment == 0 &&
+         (has_reserve || piece.end % alignment == 0 || piece.mapping->has_flag("nr"));
 }
 
 // The heap blocks that start in one piece.
@@ -154,8 +159,7 @@ void divide_among_blocks(Layout& layout, AddressSpace& space) {
       space.map(range, piece.owner);
     } else if (part == MemoryPart::mapped && is_of_file(*piece.mapping)) {
       piece.owner.part = MemoryPart::files;
-    } else if (found->has_small_blocks ||
-               (part == MemoryPart::other && is_glibc_arena(range, *piece.mapping))) {
+    } else if (found->has_small_blocks || (part == MemoryPart::other && is_glibc_arena(layout, piece))) {
       piece.owner = {MemoryPart::allocator};
     }
     add_pieces(layout, piece, large_blocks);
