@@ -58,7 +58,7 @@ TEST_F(JsonTables, EachIsCappedAndSaysSo) {
 
 TEST_F(JsonTables, TheirTextsSayWhatTheyCutToo) {
   EXPECT_THAT(report({"--tags", "--nodecount=1", "run"}), HasSubstr("and 1 more"));
-  EXPECT_THAT(report({"--tasks", "run"}), HasSubstr("of 501 calls"));
+  EXPECT_THAT(report({"--tasks", "run"}), HasSubstr("501 calls in all"));
 }
 
 TEST_F(JsonTables, RepeatedFiltersAllApplyInTheUsualOrder) {

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 
 #include "subject.h"
 
@@ -15,7 +15,8 @@ __attribute__((noinline)) int64_t in_kernel(int64_t ns) {
   static char bytes[32768];
   struct Budget budget = budget_of(ns);
   while (has_cpu_left(&budget)) {
-    keep(bytes + getrandom(bytes, sizeof bytes, 0));
+    /* Newer C libraries do this without the kernel. */
+    keep(bytes + syscall(SYS_getrandom, bytes, sizeof bytes, 0));
   }
   return budget.used;
 }
