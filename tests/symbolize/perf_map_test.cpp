@@ -46,9 +46,9 @@ class OwnPerfMap : public testing::Test {
 
 TEST_F(OwnPerfMap, IsFollowedAsItGrowsAndAfterItIsRemoved) {
   std::ofstream file(path_);
-  file << "10 10 first" << std::endl;
+  file << "10 10 first\n" << std::flush;
   EXPECT_EQ(name_at(0x10), "first");
-  file << "20 10 _ZN3jit4loopEv" << std::endl;
+  file << "20 10 _ZN3jit4loopEv\n" << std::flush;
   std::filesystem::remove(path_);
   EXPECT_EQ(name_at(0x20), "jit::loop");
 }

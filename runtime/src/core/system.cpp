@@ -40,7 +40,7 @@ void* find_symbol(void* library, const char* name) {
   }
   if (symbol == nullptr || may_be_old) {
     // A lookup that succeeds clears the error. dlerror() would crash if the program's malloc calls dlsym.
-    dlsym(RTLD_DEFAULT, "dlsym");
+    [[maybe_unused]] const void* present = dlsym(RTLD_DEFAULT, "dlsym");
   }
   return symbol;
 }

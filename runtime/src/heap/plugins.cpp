@@ -58,7 +58,8 @@ bool is_c_library(const link_map& file) {
 
 // What goes to these files is counted there.
 bool is_counted(const link_map* file) {
-  return file == global_allocator || file == &executable_file() || file == file_at(&last_at_start);
+  return file == global_allocator || file == &executable_file() ||
+         file == file_at(static_cast<const void*>(&last_at_start));
 }
 
 bool heap_is_recorded() {
@@ -109,8 +110,9 @@ Destination foresee(const link_map& file, const char* name) {
   for (const link_map* other = &first_in_namespace(file); other != nullptr; other = other->l_next) {
     if (is_c_library(*other)) {
       destination.function = DynamicSection(*other).find(name);
-    } else if (other != &executable_file() && other != file_at(&last_at_start) && may_define(*other, name) &&
-               serves_directly(*other, name) && may_be_searched_by_plugin(*other)) {
+    } else if (other != &executable_file() && other != file_at(static_cast<const void*>(&last_at_start)) &&
+               may_define(*other, name) && serves_directly(*other, name) &&
+               may_be_searched_by_plugin(*other)) {
       return {.is_known = false};
     }
   }

@@ -105,7 +105,7 @@ static int exec(char** arguments) {
 
 static void* carry_on(void* unused) {
   get_ready();
-  work(unused);
+  work((char**)unused);
   exit(0);
 }
 

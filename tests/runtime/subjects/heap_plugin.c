@@ -21,12 +21,12 @@ void* (*volatile chosen_malloc)(size_t) = malloc;
 void every_form(void) {
   for (int round = 0; round < 10; ++round) {
     void* blocks[] = {malloc(1000), calloc(10, 100), aligned_alloc(8, 1000), chosen_malloc(1000), NULL};
-    keep(blocks);
+    keep((void*)blocks);
     blocks[0] = realloc(blocks[0], 1000);
     if (posix_memalign(&blocks[4], 64, 1000) != 0) {
       abort();
     }
-    keep(blocks);
+    keep((void*)blocks);
     for (int index = 0; index < 5; ++index) {
       free(blocks[index]);
     }

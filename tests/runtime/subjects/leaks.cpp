@@ -18,6 +18,11 @@
 #include "library.h"
 #include "subject.h"
 
+void* plain(void* volatile* block) {
+  return const_cast<void*>(static_cast<volatile void*>(block));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function.
 #define SITE(name)                                         \
   __attribute__((noinline)) void* name(std::size_t size) { \
     keep(#name);                                           \
@@ -25,6 +30,7 @@
     keep(block);                                           \
     return block;                                          \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 SITE(lose_plainly)
 SITE(lose_large)
@@ -59,11 +65,11 @@ __attribute__((noinline)) void lose_blocks() {
   head[0] = lose_tail(200);
   auto* volatile* first = static_cast<void**>(lose_ring(48));
   auto* volatile* second = static_cast<void**>(lose_ring(48));
-  first[0] = const_cast<void**>(second);
-  second[0] = const_cast<void**>(first);
+  first[0] = plain(second);
+  second[0] = plain(first);
   auto* volatile* freed = static_cast<void**>(hold(300));
   freed[20] = lose_in_freed(70);
-  free(const_cast<void**>(freed));
+  free(plain(freed));
   std::thread([] { of_thread = lose_in_thread(500); }).join();
   lose_before_free_chunk(4008);
 }
@@ -71,7 +77,7 @@ __attribute__((noinline)) void lose_blocks() {
 __attribute__((noinline)) void hold_blocks() {
   auto* volatile* outer = static_cast<void**>(hold(1000));
   outer[5] = hold(1000);
-  global = const_cast<void**>(outer);
+  global = plain(outer);
   of_thread = hold(1000);
   pthread_key_t key = 0;
   pthread_key_create(&key, nullptr);
@@ -111,7 +117,7 @@ int holds_everywhere(char** arguments) {
   static auto* volatile empty_array = malloc_usable_size(word) > 8 ? new std::string[0] : nullptr;
   keep(empty_array);
   static auto* volatile* const roomy = static_cast<void**>(hold(1));
-  roomy[malloc_usable_size(const_cast<void**>(roomy)) / sizeof(void*) - 1] = hold(1000);
+  roomy[malloc_usable_size(plain(roomy)) / sizeof(void*) - 1] = hold(1000);
   std::thread([] {
     epoll_event event{};
     epoll_wait(epoll_create1(0), &event, 1, -1);
@@ -178,7 +184,7 @@ int pool(char**) {
 __attribute__((noinline)) void reuse_block() {
   auto* volatile* freed = static_cast<void**>(hold(300));
   freed[20] = lose_in_freed(70);
-  free(const_cast<void**>(freed));
+  free(plain(freed));
   global = hold(300);
 }
 

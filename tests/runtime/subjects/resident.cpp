@@ -49,6 +49,7 @@ void say_resident() {
   say("resident", kernel_figure("/proc/self/smaps_rollup", "Rss:"));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function.
 #define SITE(name, expression)                             \
   __attribute__((noinline)) char* name(std::size_t size) { \
     keep(#name);                                           \
@@ -56,6 +57,7 @@ void say_resident() {
     keep(memory);                                          \
     return memory;                                         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 SITE(large_block, touched(malloc(size), size))
 SITE(small_block, touched(malloc(size), size))
@@ -255,7 +257,8 @@ __attribute__((noinline)) void append_reserved() {
 __attribute__((noinline)) void extend_buffer() {
   void* buffer = nullptr;
   for (std::size_t size = 100; size <= 100'000; size += 100) {
-    keep(buffer = realloc(buffer, size));
+    void* larger = realloc(buffer, size);
+    keep(buffer = larger != nullptr ? larger : buffer);
   }
   free(buffer);
 }

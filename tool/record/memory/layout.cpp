@@ -143,7 +143,8 @@ void divide_among_blocks(Layout& layout, AddressSpace& space) {
     if (block.size >= shared::large_block_size && block.weight == 1) {
       large_blocks.push_back({address, &block});
     }
-    if ((holder = layout.piece_at(address, holder)) != nullptr) {
+    holder = layout.piece_at(address, holder);
+    if (holder != nullptr) {
       Contents& found = contents[holder - layout.pieces.data()];
       found.has_blocks = true;
       found.has_small_blocks |= is_among_small_blocks(address, block, page);
