@@ -14,7 +14,7 @@ using profile::Profile;
 
 constexpr std::size_t max_depth = 1'000;
 // Half of the 2 MB that the rate limiter lets through at once.
-constexpr std::size_t max_bytes = 1'000'000;
+constexpr std::size_t max_piece_bytes = 1'000'000;
 constexpr std::size_t max_string_bytes = 65'535;
 
 void shorten_strings(Profile& profile) {
@@ -67,7 +67,7 @@ void cut(Profile profile, std::vector<Piece>& pieces) {
     std::string bytes = profile::encode_pprof(profile, profile::Compression::none);
     const bool is_irreducible =
         count == 1 && profile.samples.stack_entries() <= 1 && profile.functions.size() <= 1;
-    if (bytes.size() <= max_bytes || is_irreducible) {
+    if (bytes.size() <= max_piece_bytes || is_irreducible) {
       pieces.push_back({std::move(bytes), profile.time_nanos});
       return;
     }
@@ -78,7 +78,7 @@ void cut(Profile profile, std::vector<Piece>& pieces) {
       cut(profile::compact(profile), pieces);
       return;
     }
-    parts = std::min(count, bytes.size() / max_bytes + 1);
+    parts = std::min(count, bytes.size() / max_piece_bytes + 1);
   }
   const profile::Samples all = std::move(profile.samples);
   for (std::size_t part = 0; part < parts; ++part) {
