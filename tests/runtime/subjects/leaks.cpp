@@ -95,11 +95,17 @@ int mixed(char**) {
   return 0;
 }
 
+// As in a tcmalloc that is linked statically.
+struct MallocExtension {
+  __attribute__((noinline)) static void start() { keep(malloc(8)); }
+};
+
 std::atomic<int> threads_ready;
 
 // LeakSanitizer or valgrind would call some of these leaks.
 int holds_everywhere(char** arguments) {
   hold_blocks();
+  MallocExtension::start();
   interior = static_cast<char*>(hold(1000)) + 500;
   auto* mapped = static_cast<void* volatile*>(
       mmap(nullptr, 1 << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));

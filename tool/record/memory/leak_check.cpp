@@ -14,7 +14,12 @@ namespace pprofkit::record {
 bool LeakCheck::is_of_loader_or_allocator(StackId stack) const {
   const Frames frames = catalog_.frames(stack);
   const std::string& module = catalog_.module(frames.empty() ? 0 : module_number_of(frames.front())).path;
-  return module.find("/ld-linux") != std::string::npos || analysis::is_allocator_module(module);
+  // A tcmalloc that is linked statically drops an object of its own as it starts.
+  const auto is_tcmallocs = [](const symbolize::Frame& function) {
+    return function.name.starts_with("MallocExtension::");
+  };
+  return module.find("/ld-linux") != std::string::npos || analysis::is_allocator_module(module) ||
+         (!frames.empty() && std::ranges::any_of(catalog_.functions_at(frames.front()), is_tcmallocs));
 }
 
 bool LeakCheck::is_suppressed(StackId stack) {
@@ -51,6 +56,12 @@ bool LeakCheck::check(pid_t pid, profile::Label pid_label, const Layout& layout,
   const auto place_of = [&](const Block& block) {
     return block.account != nullptr ? block.account->place : early;
   };
+  std::unordered_map<StackId, bool> root_stacks;
+  const auto is_root_stack = [&](StackId stack) {
+    const auto [entry, is_new] = root_stacks.try_emplace(stack);
+    entry->second = is_new ? is_of_loader_or_allocator(stack) : entry->second;
+    return entry->second;
+  };
   const bool has_allocator_library =
       std::ranges::any_of(layout.mappings, analysis::is_allocator_module, &MemoryMapping::name);
   const std::optional<std::vector<JudgedBlock>> blocks = scan_for_leaks(
@@ -58,7 +69,7 @@ bool LeakCheck::check(pid_t pid, profile::Label pid_label, const Layout& layout,
       {.is_root =
            [&](const Block& block) {
              return block.account != nullptr
-                        ? is_of_loader_or_allocator(block.account->place.stack)
+                        ? is_root_stack(block.account->place.stack)
                         : has_allocator_library && block.standing == Block::Standing::early;
            },
        .is_suppressed = [&](const Block& block) { return is_suppressed(place_of(block).stack); }});
