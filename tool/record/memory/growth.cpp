@@ -34,6 +34,10 @@ void GrowthWatch::look(const HeapAccounts& accounts, std::int64_t time_ns) {
 std::vector<GrowingStack> GrowthWatch::growing(std::span<const Census> moments) const {
   std::vector<Levels> resident;
   for (const Census& census : moments) {
+    // At such a moment a vector has both its old and its new storage.
+    if (census.was_asked) {
+      continue;
+    }
     Levels& levels = resident.emplace_back(Levels{census.time_ns, census.bytes});
     for (const ResidentRow& row : census.rows) {
       if (row.place && !row.is_estimate && row.part != run::MemoryPart::files) {

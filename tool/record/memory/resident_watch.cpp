@@ -102,6 +102,7 @@ void ResidentWatch::look(std::span<const WatchedProcess> processes, std::int64_t
       is_moment || (beats_peak(size, live_bytes) && (was_asked || (is_steady && has_grown)));
   if (is_counted) {
     Census census = count(processes, time_ns);
+    census.was_asked = was_asked;
     least_size_since_count_ = size;
     live_bytes_at_count_ = live_bytes;
     // Otherwise its pages would not be those of the blocks that it knew.

@@ -22,6 +22,7 @@ struct Census {
   double heap_variance = 0;
   // By the kernel's count, in which a page that a process maps twice counts twice.
   std::uint64_t largest_process = 0;
+  bool was_asked = false;  // By a process that was about to give memory back.
 
   run::Moment moment() const;
 };
