@@ -45,6 +45,12 @@ std::vector<GrowingStack> GrowthWatch::growing(std::span<const Census> moments) 
       }
     }
   }
+  // Any other moment may also catch a vector while it is being copied.
+  for (std::size_t index = 0; index + 1 < resident.size(); ++index) {
+    for (auto& [stack, level] : resident[index].stacks) {
+      level.bytes = std::min(level.bytes, resident[index + 1].of(stack).bytes);
+    }
+  }
   std::vector<GrowingStack> growing = growing_in(series_.points());
   for (const GrowingStack& pages : growing_in(resident)) {
     const auto known = std::ranges::find(growing, pages.stack, &GrowingStack::stack);
