@@ -147,18 +147,15 @@ void write_disasm(const View& view, std::ostream& out) {
       const ListedCost& cost = routine.costs[at];
       const std::string row = fmt::format("{:>10} {:>10} {:10x}: {}", cell(cost.flat), cell(cost.cum),
                                           instruction.address, printable(instruction.text));
-      out << (cost.cum == 0 ? base::styled(out, base::Style::dim, row) : row) << '\n';
+      print_listed_row(out, row, cost.cum);
     }
   }
-  if (trimmed > 0) {
-    out << fmt::format("and {} more; --nodecount=0 shows all\n", trimmed);
-  }
+  print_trimmed(out, trimmed);
 }
 
 void write_disasm_json(const View& view, std::ostream& out) {
   std::vector<Disassembly> routines = annotate_code(view);
-  out << json_opening(view)
-      << fmt::format("\"trimmed_functions\":{},\n\"functions\":[\n", view.options.trim_rows(routines));
+  out << functions_opening(view, view.options.trim_rows(routines));
   base::Separator between_functions;
   for (const Disassembly& routine : routines) {
     const MachineCode& code = routine.code;

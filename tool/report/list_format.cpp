@@ -152,18 +152,15 @@ void write_list(const View& view, std::ostream& out) {
     for (const SourceLine& line : listing.lines) {
       const std::string row = fmt::format("{:>10} {:>10} {:6}:{}", cell(line.flat), cell(line.cum),
                                           line.number, printable_source(line.text));
-      out << (line.cum == 0 ? base::styled(out, base::Style::dim, row) : row) << '\n';
+      print_listed_row(out, row, line.cum);
     }
   }
-  if (trimmed > 0) {
-    out << fmt::format("and {} more; --nodecount=0 shows all\n", trimmed);
-  }
+  print_trimmed(out, trimmed);
 }
 
 void write_list_json(const View& view, std::ostream& out) {
   std::vector<Listing> listings = annotate_source(view);
-  out << json_opening(view)
-      << fmt::format("\"trimmed_functions\":{},\n\"functions\":[\n", view.options.trim_rows(listings));
+  out << functions_opening(view, view.options.trim_rows(listings));
   base::Separator between_functions;
   for (const Listing& listing : listings) {
     out << between_functions()

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ostream>
 
 #include "analysis/source.hpp"
 #include "base/format.hpp"
@@ -47,6 +48,20 @@ std::string printable_source(std::string_view line) {
   std::vector<std::string> parts = base::split(line, '\t');
   std::ranges::transform(parts, parts.begin(), printable);
   return base::join(parts, "\t");
+}
+
+void print_listed_row(std::ostream& out, const std::string& row, std::int64_t cum) {
+  out << (cum == 0 ? base::styled(out, base::Style::dim, row) : row) << '\n';
+}
+
+void print_trimmed(std::ostream& out, std::size_t trimmed_functions) {
+  if (trimmed_functions > 0) {
+    out << fmt::format("and {} more; --nodecount=0 shows all\n", trimmed_functions);
+  }
+}
+
+std::string functions_opening(const View& view, std::size_t trimmed_functions) {
+  return json_opening(view) + fmt::format("\"trimmed_functions\":{},\n\"functions\":[\n", trimmed_functions);
 }
 
 std::string cost_members(const View& view, const ListedCost& cost) {

@@ -46,6 +46,12 @@ std::string printable_source(std::string_view line);
 // Two lines.
 std::string routine_heading(const analysis::View& view, const std::ostream& out, const std::string& title,
                             const ListedCost& cost);
+// Dimmed if it has no cost.
+void print_listed_row(std::ostream& out, const std::string& row, std::int64_t cum);
+void print_trimmed(std::ostream& out, std::size_t trimmed_functions);
+
+// The JSON up to the first function.
+std::string functions_opening(const analysis::View& view, std::size_t trimmed_functions);
 // As members of a JSON object.
 std::string cost_members(const analysis::View& view, const ListedCost& cost);
 

@@ -125,10 +125,8 @@ void add_pieces(Layout& layout, const Piece& whole, const std::vector<PlacedBloc
     blocks = {blocks.data() - 1, blocks.size() + 1};
   }
   for (const PlacedBlock& placed : blocks) {
-    const HeapAccount* account = placed.block->account;
     add_until(placed.address, owner);
-    add_until(placed.end(), account != nullptr ? MemoryOwner{MemoryPart::heap, account->place}
-                                               : MemoryOwner{MemoryPart::unrecorded});
+    add_until(placed.end(), owner_of_block(placed.block->account));
   }
   add_until(range.upper(), owner);
 }

@@ -12,6 +12,11 @@ struct PlacedBlock {
   std::uint64_t end() const { return address + block->size; }
 };
 
+inline MemoryOwner owner_of_block(const HeapAccount* account) {
+  return account != nullptr ? MemoryOwner{run::MemoryPart::heap, account->place}
+                            : MemoryOwner{run::MemoryPart::unrecorded};
+}
+
 // A part of one mapping with one owner.
 struct Piece {
   std::uint64_t start;

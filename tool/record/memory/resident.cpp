@@ -129,11 +129,6 @@ absl::flat_hash_map<const HeapAccount*, BlockSum> sum_small_blocks(const Layout&
   return sums;
 }
 
-MemoryOwner owner_of_block(const HeapAccount* account) {
-  return account != nullptr ? MemoryOwner{MemoryPart::heap, account->place}
-                            : MemoryOwner{MemoryPart::unrecorded};
-}
-
 }  // namespace
 
 // Other programs map the same libraries, so the kernel's proportional size would be too low for files.
