@@ -41,6 +41,12 @@ std::uintptr_t DynamicSection::value_of(ElfW(Sxword) tag) const {
 }
 
 void* DynamicSection::find(const char* name) const {
+  const ElfW(Sym)* symbol = definition_of(name);
+  const bool is_function = symbol != nullptr && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+  return is_function ? reinterpret_cast<void*>(file_.l_addr + symbol->st_value) : nullptr;
+}
+
+const ElfW(Sym) * DynamicSection::definition_of(const char* name) const {
   struct Header {
     std::uint32_t bucket_count;
     std::uint32_t first_symbol;
@@ -56,9 +62,8 @@ void* DynamicSection::find(const char* name) const {
   const std::uint32_t* chains = buckets + header->bucket_count;
   for (std::uint32_t index = buckets[gnu_hash(name) % header->bucket_count]; index != 0; ++index) {
     const ElfW(Sym)& symbol = table<ElfW(Sym)>(DT_SYMTAB)[index];
-    if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
-        std::strcmp(table<char>(DT_STRTAB) + symbol.st_name, name) == 0) {
-      return reinterpret_cast<void*>(file_.l_addr + symbol.st_value);
+    if (symbol.st_shndx != SHN_UNDEF && std::strcmp(table<char>(DT_STRTAB) + symbol.st_name, name) == 0) {
+      return &symbol;
     }
     const bool ends_chain = (chains[index - header->first_symbol] & 1) != 0;
     if (ends_chain) {

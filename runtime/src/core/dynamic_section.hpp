@@ -20,6 +20,9 @@ class DynamicSection {
   // The function of that name that it defines, or null.
   void* find(const char* name) const;
 
+  // Also true for a symbol that is no plain function.
+  bool may_define(const char* name) const { return !is_searchable() || definition_of(name) != nullptr; }
+
   bool needs(const link_map& library) const;
 
   std::uintptr_t value_of(ElfW(Sxword) tag) const;
@@ -62,6 +65,8 @@ class DynamicSection {
   Binding find_binding(bool (*is_chosen)(const char* name, const void* function)) const;
 
  private:
+  const ElfW(Sym) * definition_of(const char* name) const;
+
   template <class Item>
   const Item* table(ElfW(Sxword) tag) const {
     const std::uintptr_t address = value_of(tag);

@@ -63,6 +63,10 @@ class Next {
   std::atomic<bool> looked_up_ = false;
 };
 
+// Spares a lookup that would fail, which is slow and allocates a message. A C program lacks a quarter of the
+// functions.
+bool another_file_may_define(const char* name);
+
 void find_next_functions();
 
 }  // namespace pprofkit::runtime

@@ -11,9 +11,15 @@
 // there.
 namespace pprofkit::runtime {
 
+#if defined(__x86_64__)
+inline constexpr std::size_t largest_page_size = 4 << 10;
+#else
+inline constexpr std::size_t largest_page_size = 64 << 10;
+#endif
+
 // A page that the kernel wipes in any child, so that even one made by _Fork or clone cannot write as its
 // parent.
-struct alignas(65536) LiveSession {
+struct alignas(largest_page_size) LiveSession {
   std::atomic<shared::Arena*> arena;
 };
 extern LiveSession live_session;

@@ -113,7 +113,7 @@ void prepare_new_hooks() {
   }
   for (const char* name : {"_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"}) {
     standard = standard && module_of(find_symbol(RTLD_DEFAULT, name)) == own &&
-               is_standard_or_absent(find_symbol(RTLD_NEXT, name));
+               (!another_file_may_define(name) || is_standard_or_absent(find_symbol(RTLD_NEXT, name)));
   }
   operators_are_standard = standard;
 }
