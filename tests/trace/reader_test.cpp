@@ -46,6 +46,27 @@ TEST(TraceReader, GivesBackEveryOtherEvent) {
   EXPECT_EQ(trace.names[first_of(trace, EventKind::log).name].text, "cache miss");
 }
 
+TEST(TraceReader, SamplesInOneFunctionKeepTheirOwnLines) {
+  const Trace trace =
+      parse_trace(test::write_trace({{.kind = EventKind::cpu_sample, .time = 10, .value = 1, .id = 1},
+                                     {.kind = EventKind::cpu_sample,
+                                      .time = 20,
+                                      .value = 1,
+                                      .id = test::SampleDictionary::on_the_next_line}}),
+                  "trace");
+  std::vector<int> lines;
+  for (const Event& sample : trace.events) {
+    lines.push_back(trace.names[trace.stacks[sample.id].at(0)].line);
+  }
+  EXPECT_EQ(lines, (std::vector{20, 21}));
+}
+
+TEST(TraceReader, WarnsOfTheLinesInATraceOfTheFirstRelease) {
+  const Trace trace = read_trace(test::source_dir() / "tests/compatibility/8672252/run/trace.pftrace");
+  ASSERT_EQ(trace.warnings.size(), 1);
+  EXPECT_NE(trace.warnings[0].find("on one of its lines"), std::string::npos);
+}
+
 TEST(TraceReader, AFileCutAnywhereGivesAnErrorOrAWarning) {
   const std::string whole = test::write_trace(test::one_of_everything());
   const std::size_t first_packet = 2 + whole[1];

@@ -32,8 +32,12 @@ class SampleDictionary : public trace::Dictionary {
   }
 
   std::vector<trace::Name> stack(std::uint64_t id) override {
-    return id == 0 ? std::vector<trace::Name>{} : std::vector{name(parse), name(handle)};
+    trace::Name leaf = name(parse);
+    leaf.line += id == on_the_next_line ? 1 : 0;
+    return id == 0 ? std::vector<trace::Name>{} : std::vector{leaf, name(handle)};
   }
+
+  static constexpr std::uint64_t on_the_next_line = 1000;
 
   std::string worker_name = "worker";
 };

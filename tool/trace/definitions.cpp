@@ -75,7 +75,7 @@ std::uint32_t Definitions::stack(std::uint64_t id) {
 }
 
 std::uint32_t Definitions::frame(const Name& name) {
-  const auto [entry, is_new] = frames_.try_emplace({name.text, name.file, name.module});
+  const auto [entry, is_new] = frames_.try_emplace({name.text, name.file, name.line, name.module});
   if (is_new) {
     entry->second = write_name(name, true);
   }

@@ -43,7 +43,7 @@ class Definitions {
   Dictionary& dictionary_;
   std::vector<DefinedName> names_;
   std::uint32_t name_count_ = 0;
-  std::map<std::tuple<std::string, std::string, std::string>, std::uint32_t> frames_;
+  std::map<std::tuple<std::string, std::string, int, std::string>, std::uint32_t> frames_;
   std::unordered_map<std::uint32_t, std::uint32_t> label_sets_;
   std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_;
   std::vector<std::uint64_t> stack_ids_;

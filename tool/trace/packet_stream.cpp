@@ -37,6 +37,7 @@ PacketStream::PacketStream(std::function<void(std::string_view)> write_bytes)
   wire::TracePacket& first = start();
   first.set_sequence_flags(state_cleared | needs_state);
   first.mutable_record()->set_format_version(format_version);
+  first.mutable_record()->set_frames_have_own_lines(true);
   send();
 }
 

@@ -68,10 +68,10 @@ class PacketReader {
   std::string buffer_;
 };
 
-// 0 if the stream is not one of pprofkit's traces.
-std::uint32_t read_version(PacketReader& reader) {
+// Its version is 0 if the stream is not one of pprofkit's traces.
+wire::Record read_header(PacketReader& reader) {
   wire::TracePacket packet;
-  return reader.next(packet) == PacketReader::Result::packet ? packet.record().format_version() : 0;
+  return reader.next(packet) == PacketReader::Result::packet ? packet.record() : wire::Record();
 }
 
 void check_version(std::uint32_t version, const std::string& name) {
@@ -89,7 +89,8 @@ void check_version(std::uint32_t version, const std::string& name) {
 
 Trace read_packets(io::ZeroCopyInputStream& bytes, const std::string& name, std::size_t memory_limit) {
   PacketReader reader(bytes);
-  check_version(read_version(reader), name);
+  const wire::Record header = read_header(reader);
+  check_version(header.format_version(), name);
 
   TraceBuilder builder;
   wire::TracePacket packet;
@@ -120,6 +121,13 @@ Trace read_packets(io::ZeroCopyInputStream& bytes, const std::string& name, std:
   if (!warning.empty()) {
     trace.warnings.push_back(std::move(warning));
   }
+  if (!header.frames_have_own_lines() && !trace.stacks.empty()) {
+    trace.warnings.push_back(
+        fmt::format("{} is from an earlier pprofkit, which put all of a function's samples on one of its "
+                    "lines. The costs "
+                    "of functions are right. Record it again for the costs of lines.",
+                    name));
+  }
   return trace;
 }
 
@@ -138,13 +146,13 @@ bool is_trace_file(const std::filesystem::path& file) {
   io::FileInputStream bytes(descriptor);
   bytes.SetCloseOnDelete(true);
   PacketReader reader(bytes);
-  return read_version(reader) != 0;
+  return read_header(reader).format_version() != 0;
 }
 
 bool is_trace(std::string_view bytes) {
   io::ArrayInputStream stream(bytes.data(), static_cast<int>(std::min<std::size_t>(bytes.size(), INT32_MAX)));
   PacketReader reader(stream);
-  return read_version(reader) != 0;
+  return read_header(reader).format_version() != 0;
 }
 
 Trace read_trace(const std::filesystem::path& file, std::size_t memory_limit) {
