@@ -1,6 +1,7 @@
 #include "heap/heap_records.hpp"
 
 #include "core/modules.hpp"
+#include "heap/known_stacks.hpp"
 #include "unwind/unwinder.hpp"
 
 namespace pprofkit::runtime {
@@ -78,37 +79,6 @@ std::uint64_t hash_of_origin(Thread& thread, std::uint64_t frames_hash) {
     hash = mix(hash, std::uint64_t{label.key} << 32 | label.value);
   }
   return mix(hash, frames_hash);
-}
-
-// A stack that the thread has walked lately.
-struct KnownStack {
-  std::uint64_t origin_seed;  // The room is not cleared for a new thread or recording.
-  std::uint64_t frames_hash;
-  Trail trail;
-};
-
-// They are found by the stack pointer, which a few stacks may have in common.
-struct KnownStacks {
-  static constexpr std::size_t ways = 4;
-  static constexpr std::size_t sets = 32;
-
-  std::span<KnownStack, ways> at(Address sp) { return stacks[mix(sp, 0) % sets]; }
-
-  KnownStack stacks[sets][ways];
-};
-
-KnownStack* find_known_stack(Thread& thread, const Registers& caller) {
-  for (KnownStack& known : inside<KnownStacks>(&thread.heap_trails).at(caller.sp)) {
-    if (known.origin_seed == heap_of(thread).origin_seed && known.trail.holds_for(caller)) {
-      return &known;
-    }
-  }
-  return nullptr;
-}
-
-KnownStack& room_for_stack(Thread& thread, const Registers& caller) {
-  const std::size_t way = mix(heap_of(thread).origins_sent, 0) % KnownStacks::ways;
-  return inside<KnownStacks>(&thread.heap_trails).at(caller.sp)[way];
 }
 
 // Whether the recorder has this origin under its number.
