@@ -63,6 +63,12 @@ TEST(PerfScript, ReadsCallChainsWithTheirPeriodsThreadsAndInlinedCalls) {
   EXPECT_EQ(profile.duration_nanos, 500'000'000);
 }
 
+TEST(PerfScript, ACallOperatorKeepsItsBrackets) {
+  EXPECT_EQ(
+      stacks_of(profile_in("db 1 1.0: 1 cycles:\n\t10 operator() (/db)\n\t20 operator()(int) (/db)\n\n")),
+      (Stacks{{"operator();operator()", 1}}));
+}
+
 TEST(PerfScript, ReadsEveryChoiceOfFields) {
   struct Shape {
     std::string header;

@@ -139,6 +139,15 @@ TEST_F(DebuginfodServer, AFileOfAnotherBuildIsNotUsed) {
   EXPECT_THAT(result.errors, HasSubstr("caller is stripped"));
 }
 
+TEST_F(DebuginfodServer, AnAnswerThatIsNoElfFileIsReportedAndNotKept) {
+  const fs::path served = "served/buildid/abcdef01/debuginfo";
+  const std::string debug_file = read_file(folder_ / served);
+  folder_.write(served, "<html>Please sign in</html>");
+  EXPECT_THAT(report().errors, HasSubstr("the server's answer is not an ELF file"));
+  folder_.write(served, debug_file);
+  EXPECT_THAT(report().output, HasSubstr("shop::Cart::add"));
+}
+
 TEST_F(DebuginfodServer, ASilentOneIsGivenUpAtEitherLimitAndAskedAgainNextTime) {
   is_silent_ = true;
   for (const std::string limit : {"DEBUGINFOD_TIMEOUT", "DEBUGINFOD_MAXTIME"}) {

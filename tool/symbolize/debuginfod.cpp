@@ -66,6 +66,12 @@ void forget_miss(const std::string& build_id, const char* file) {
   }
 }
 
+bool starts_as_elf(int descriptor) {
+  constexpr std::string_view magic = "\177ELF";
+  std::string start(magic.size(), '\0');
+  return ::pread(descriptor, start.data(), start.size(), 0) > 0 && start == magic;
+}
+
 }  // namespace
 
 struct Debuginfod::Download {
@@ -149,8 +155,17 @@ std::optional<std::filesystem::path> Debuginfod::download(Kind kind, const std::
     base::show_progress("");
   }
   if (result >= 0) {
+    const bool is_elf = starts_as_elf(result);
     ::close(result);
-    return path;
+    if (is_elf) {
+      return path;
+    }
+    // The cache would give the same answer from now on.
+    ::unlink(path);
+    warn_once("not ELF", fmt::format("cannot download {}: the server's answer is not an ELF file. Check that "
+                                     "DEBUGINFOD_URLS names a debuginfod server",
+                                     download.what));
+    return std::nullopt;
   }
   if (download.was_stopped) {
     forget_miss(build_id, kind == Kind::executable ? "executable" : "debuginfo");

@@ -16,7 +16,9 @@ inline bool needs_shortening(std::string_view name) {
 inline FunctionId add_named_function(Builder& builder, std::string_view name, std::string_view file = {}) {
   name = name.substr(0, std::min(name.find("@@"), name.find("@GLIBC")));
   // Outside a namespace, only its parameters show that a function is C++.
-  const std::size_t end = name.find_first_of("(<.: ");
+  constexpr std::string_view call_operator = "operator()";
+  const std::size_t end =
+      name.find_first_of("(<.: ", name.starts_with(call_operator) ? call_operator.size() : 0);
   if (end != std::string_view::npos && end > 0 && name[end] == '(' && name.ends_with(')') &&
       name.find(")::") == std::string_view::npos) {
     return builder.add_function(name.substr(0, end), name, file);
