@@ -53,7 +53,7 @@ also has ``prep-pprof-leaks`` and ``pprof-viz-leaks``.
     profiling_add_test(NAME <test> [WORKLOAD <name>] MODE leaks)
 
 The libraries are ``Profiling::api`` (live only in the twin), ``Profiling::runtime`` (always live) and
-``Profiling::profile`` (reads, splits and uploads profiles).
+``Profiling::profile`` (reads, edits and splits profiles).
 #]=======================================================================]
 
 if(CMAKE_VERSION VERSION_LESS 3.24)

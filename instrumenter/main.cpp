@@ -52,7 +52,7 @@ void declare(CLI::App& app, Options& options) {
                               const char* help) {
     return app.add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
   };
-  repeatable("--functions", options.patterns[Kind::scope], "PATTERN", "Make each call a scope");
+  repeatable("--functions", options.patterns[Kind::scope], "PATTERN", "Trace each call of these functions");
   repeatable("--exclude", options.patterns[Kind::exclude], "PATTERN", "Leave these functions out");
   repeatable("--label", options.labels, "PATTERN KEY EXPRESSION", "Label each call")
       ->type_size(words_in_label);
@@ -60,10 +60,10 @@ void declare(CLI::App& app, Options& options) {
   repeatable("--during", options.patterns[Kind::during], "PATTERN",
              "Record only while one of these functions runs");
   repeatable("--allocator", options.pool_functions[Kind::allocator], "PATTERN SIZE",
-             "Count what it returns as a block of a pool")
+             "Record the pointer that it returns as an allocation of SIZE bytes")
       ->type_size(2);
   repeatable("--deallocator", options.pool_functions[Kind::deallocator], "PATTERN POINTER",
-             "Count the block that it is given as freed")
+             "Record the allocation at POINTER as freed")
       ->type_size(2);
   repeatable("--root", options.roots, "DIR", "A folder of project files; by default the current one");
   app.add_option("--selection", options.selection_file, "Read the selection from JSON")->type_name("FILE");

@@ -67,14 +67,24 @@ TEST_F(Check, PassesTheSameAFasterAndAnAllowedRun) {
   EXPECT_THAT(allowed.output, ContainsRegex("within limit .* parse"));
 }
 
+TEST_F(Check, OutsideAGateAClearFallNeedsNoMoreSamples) {
+  save("long", example(300, 100));
+  save("short", example(0, 100));
+  EXPECT_THAT(check({"--base=long", "short"}).output, HasSubstr("Too few samples"));
+  EXPECT_THAT(check({"--base=long", "short", "--no-fail"}).output,
+              AllOf(HasSubstr("to 1s; `parse` explains it.\n"), Not(HasSubstr("few samples"))));
+}
+
 TEST_F(Check, OpensWithWhatHappenedToTheTotal) {
   save("doubled", example(5000, 100'000));
   const std::vector<std::pair<Arguments, std::string>> cases{
       {{"--base=old", "old"}, "The total stayed at 525s.\n"},
       {{"--base=old", "slower"}, "The total rose by 1.0%, from 525s to 530s, which is within noise.\n"},
-      {{"--base=old", "doubled"}, "The total rose by 100.0%, from 525s to 1050s.\n"},
-      {{"--base=doubled", "old", "--by=function"}, "The total fell by 50.0%, from 1050s to 525s.\n"},
-      {{"--base", save("empty", cpu_profile({})), "old"}, "The total rose, from 0 to 525s.\n"},
+      {{"--base=old", "doubled"}, "The total rose by 100.0%, from 525s to 1050s; `other` explains it.\n"},
+      {{"--base=doubled", "old", "--by=function"},
+       "The total fell by 50.0%, from 1050s to 525s; `other` explains it.\n"},
+      {{"--base", save("empty", cpu_profile({})), "old"},
+       "The total rose, from 0 to 525s; `other` explains it.\n"},
       {{"--base=old", "doubled", "--normalize"}, "The runs are scaled to equal totals"},
   };
   for (const auto& [arguments, opening] : cases) {

@@ -145,6 +145,7 @@ test("text is found as it is typed, and a pattern only where it can be nothing e
     "f.cold",
     "f_cold",
     "c++",
+    "(anonymous namespace)::hidden",
   ];
   const url = pageOf(
     "symbols",
@@ -159,6 +160,8 @@ test("text is found as it is typed, and a pattern only where it can be nothing e
       assert.deepEqual(await found(name.toUpperCase()), [name]);
     }
     assert.deepEqual(await found("[vdso]"), []);
+    await page.getByText("Nothing matches.").waitFor();
+    assert.deepEqual(await found("^hid"), ["(anonymous namespace)::hidden"]);
     assert.deepEqual(await found("operator|(A, B)"), []);
     assert.deepEqual(await found("^p"), ["plot"]);
     assert.deepEqual(await found("f.cold$"), ["f.cold", "f_cold"]);
@@ -166,6 +169,16 @@ test("text is found as it is typed, and a pattern only where it can be nothing e
     assert.deepEqual(await found("pl.*t"), ["[plt]", "plot"]);
   });
 });
+
+test("the focus stays in its place when its row is merged away", () =>
+  onPage(parser, async (page) => {
+    const names = async () => [...(await shownCosts(page)).keys()];
+    await press(page, "3", "ArrowDown", "ArrowDown", "Enter");
+    assert.equal(await focused(page), "list");
+    await press(page, "m");
+    assert.ok(!(await names()).includes("list"));
+    assert.equal(await focused(page), (await names())[2]);
+  }));
 
 test("a table is one stop for Tab, and keys act on the selected function", () =>
   onPage(parser, async (page) => {

@@ -5,7 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { folder, onPage, openView, press, settled, tableRows, valueOf } from "./browser.js";
+import { folder, onPage, openView, press, settled, shownCosts, tableRows, valueOf } from "./browser.js";
 import { buildFolder, makeFixtures, pprofkit, savedPage, servedPage } from "./programs.js";
 
 const ms = 1e6;
@@ -41,6 +41,37 @@ test("the page and the summary begin with the user's own function, its line and 
     assert.match(summary, /hypot +\(libm\.so\.6\)\n/);
     assert.match(summary, / draw\n/);
   }));
+
+test("merging a library's function does not move its time to another library", () =>
+  onPage(
+    `${slowPage}#${new URLSearchParams([
+      ["merge", "kernel (libm.so.6)"],
+      ["merge", "hypot"],
+    ])}`,
+    async (page) => {
+      assert.equal(await page.locator(".frame", { hasText: "hypot" }).count(), 0);
+      assert.match(await page.locator(".headline").textContent(), /std::abs, mainly inside libm\.so\.6/);
+    },
+  ));
+
+test("a search finds a library's functions, and check names the library too", () =>
+  onPage(`${slowPage}#view=table&search=libm`, async (page) => {
+    assert.deepEqual([...(await shownCosts(page)).keys()].sort(), ["hypot", "kernel (libm.so.6)"]);
+    assert.match(pprofkit(["check", "--no-fail", "--base", slow, fixed]), / hypot +\(libm\.so\.6\)\n/);
+  }));
+
+test("on a phone, Source has room for both the functions and the text", () =>
+  onPage(
+    `${slowPage}#view=source`,
+    async (page) => {
+      const [list, text] = await Promise.all(
+        [".function-list", ".files"].map((pane) => page.locator(pane).boundingBox()),
+      );
+      assert.ok(list.width > 350 && text.width > 350 && text.height > 2 * list.height);
+      assert.ok(await isInSight(page, ".hottest"));
+    },
+    { viewport: { width: 420, height: 800 } },
+  ));
 
 test("each function that is not the user's shows its library, apart from a namesake that is", () =>
   onPage(slowPage, async (page) => {

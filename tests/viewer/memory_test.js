@@ -68,6 +68,27 @@ test("a moment picked in the chart shows what was resident then", () =>
     assert.deepEqual(await shownCosts(page), peak);
   }));
 
+test("the arrow keys start from the peak", () =>
+  onPage(`${address}#view=overview&type=mem.resident_space`, async (page) => {
+    const sizes = memory.moments.map(({ bytes }) => bytes);
+    await press(page, "2", "ArrowLeft");
+    assert.match(
+      page.url(),
+      new RegExp(`moment=${memory.moments[sizes.indexOf(Math.max(...sizes)) - 1].time_ms}\\b`),
+    );
+  }));
+
+test("a comparison gives no verdict on a peak, which depends on timing", () =>
+  onPage(
+    `${savedPage(["-o", path.join(folder, "twice.html"), "--base", run, run])}#type=mem.resident_space`,
+    async (page) => {
+      assert.match(
+        await page.locator(".comparison").textContent(),
+        /in the base\. A peak varies with timing/,
+      );
+    },
+  ));
+
 test("a moment does not apply to another sample type", () =>
   onPage(`${address}#view=flame&type=mem.alloc_space&moment=${memory.moments[0].time_ms}`, async (page) => {
     assert.deepEqual(await shownCosts(page), reportedCosts(["--alloc_space", run], "B"));

@@ -31,7 +31,7 @@ const small = savedPage(["--base", "before", "now"], { cwd: folder });
 const frame = (page, name) => page.locator(".frame span").getByText(name, { exact: true }).first();
 
 test("a flame graph goes top down, bottom up and both ways from one function", () =>
-  onPage(small, async (page) => {
+  onPage(`${small}#view=flame`, async (page) => {
     assert.deepEqual(await frames(page), [
       "All 100",
       "main 100",
@@ -57,7 +57,7 @@ test("a flame graph goes top down, bottom up and both ways from one function", (
   }));
 
 test("zoom survives a reload, and Back undoes it", () =>
-  onPage(small, async (page) => {
+  onPage(`${small}#view=flame`, async (page) => {
     const zoomed = ["All 100", "main 100", "emit 30", "lex 30"];
     await frame(page, "emit").click();
     assert.deepEqual(await frames(page), zoomed);
@@ -69,7 +69,7 @@ test("zoom survives a reload, and Back undoes it", () =>
   }));
 
 test("the keyboard alone zooms, searches and changes the view and the theme", () =>
-  onPage(small, async (page) => {
+  onPage(`${small}#view=flame`, async (page) => {
     await page.locator(".flame").focus();
     await press(page, "ArrowDown", "ArrowDown", "ArrowRight", "Enter");
     assert.deepEqual(await frames(page), ["All 100", "main 100", "emit 30", "lex 30"]);
@@ -108,8 +108,8 @@ test("the table sorts, and Focus and Ignore filter", () =>
     assert.equal(await valueOf(page.locator(".total")), 70);
   }));
 
-test("a comparison keeps what is gone, and can scale the base", () =>
-  onPage(`${small}#view=compare`, async (page) => {
+test("a named base opens as a comparison, which keeps what is gone, and can scale the base", () =>
+  onPage(small, async (page) => {
     assert.deepEqual((await tableRows(page, "Functions")).slice(0, 2), [
       [70, 70, 10, 80, "lex"],
       [-40, -40, 40, 0, "gone"],

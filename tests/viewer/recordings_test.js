@@ -1,6 +1,7 @@
 // The page on real recordings of the examples, with `pprofkit report` as the judge of its numbers. A busy
 // machine decides what gets sampled, so the expected values come from the same files.
 import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
@@ -361,6 +362,37 @@ test("time in the run queue is runnable on the timeline, as it is in the wall pr
     await openView(page, "Timeline");
     await page.locator(".legend").getByText("runnable").waitFor();
   });
+});
+
+test("a lock profile's headline says that the cost is charged to the holder", () => {
+  const output = path.join(folder, "locks");
+  const subject = path.join(buildFolder, "tests/subjects/waits");
+  pprofkit(["record", "-q", "--mode=lock", "-o", output, "--", subject, "one_slow_request"]);
+  assert.match(
+    pprofkit(["report", "--summary", output]),
+    /^Costliest in your code: compact.*\n.*held until this line/,
+  );
+  return onPage(savedPage([output]), async (page) =>
+    assert.match(await page.locator(".headline").textContent(), /compact.*held until this line/),
+  );
+});
+
+test("a debug file that was found after the recording ends the warning of missing names", async () => {
+  const output = path.join(folder, "stripped");
+  fs.writeFileSync(`${output}.c`, "#include <stdlib.h>\nint main(void) { return !malloc(1 << 24); }");
+  const build = "cc -g stripped.c -o app && objcopy --only-keep-debug app later && strip app";
+  execSync(`${build} && cp later app.debug && objcopy --add-gnu-debuglink=app.debug app && rm app.debug`, {
+    cwd: folder,
+  });
+  pprofkit(["record", "-q", "--mode=mem", "-o", output, "--", "./app"], { cwd: folder });
+  const expect = (isWarned) =>
+    onPage(`${savedPage([output])}#view=overview`, async (page) =>
+      assert.equal(/app is stripped/.test(await page.locator("main").textContent()), isWarned),
+    );
+  await expect(true);
+  fs.renameSync(path.join(folder, "later"), path.join(folder, "app.debug"));
+  await expect(false);
+  assert.doesNotMatch(pprofkit(["report", "--text", output]), /app\+0x/);
 });
 
 test("a slow request is explained, and opens with its own waits and an arrow from the holder", async () => {

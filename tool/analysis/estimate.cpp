@@ -172,7 +172,9 @@ Rounded round_to_error(double value, double error, std::string_view unit) {
 
 Rounded round_share(double value, double error, double total) {
   const double factor = total == 0 ? 0 : 100 / total;
-  return round_with_suffix(std::abs(value * factor), error * factor, "%", error * factor < 1 ? 0.1 : 1, 1);
+  // The margin is twice this, and no share is wrong by more than the whole.
+  const double points = std::min(error * factor, 50.0);
+  return round_with_suffix(std::abs(value * factor), points, "%", points < 1 ? 0.1 : 1, 1);
 }
 
 }  // namespace pprofkit::analysis

@@ -107,17 +107,17 @@ std::optional<HotSpot> Ownership::hot_spot() const {
   return spot;
 }
 
-std::string Ownership::library_of(const std::string& function) const {
-  const OwnedFrame* first = nullptr;
+std::map<std::string, std::string> Ownership::libraries() const {
+  std::map<std::string, std::string> libraries;
   for (const std::vector<OwnedFrame>& frames : frames_) {
     for (const OwnedFrame& frame : frames) {
-      if (frame.code.function == function && is_own(frame)) {
-        return "";
+      const auto [library, is_new] = libraries.try_emplace(std::string(frame.code.function));
+      if (is_new || is_own(frame)) {
+        library->second = is_own(frame) ? "" : library_name(frame.code);
       }
-      first = first == nullptr && frame.code.function == function ? &frame : first;
     }
   }
-  return first == nullptr ? "" : library_name(first->code);
+  return libraries;
 }
 
 }  // namespace pprofkit::analysis

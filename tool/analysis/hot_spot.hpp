@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,8 +32,8 @@ class Ownership {
 
   // Nothing if no function of the user's has enough samples.
   std::optional<HotSpot> hot_spot() const;
-  // Empty for a function of the user's, and for a name that one of theirs has too.
-  std::string library_of(const std::string& function) const;
+  // By function. Empty for one of the user's, and for a name that one of theirs has too.
+  std::map<std::string, std::string> libraries() const;
 
  private:
   struct OwnedFrame {

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "analysis/hot_spot.hpp"
 #include "base/paths.hpp"
 #include "base/terminal.hpp"
 #include "check/benchmarks.hpp"
@@ -126,7 +127,7 @@ Measurement Judge::read(const std::string& source, bool is_old) {
   const bool needs_samples =
       loading_.mode != run::Mode::trace || !has_meters_ || by_.functions || !by_.labels.empty();
   Measurement measurement = needs_samples
-                                ? measure_profile(source, is_old)
+                                ? measure_profile(source, run, is_old)
                                 : Measurement{.type = {"cpu", "nanoseconds"},
                                               .is_sampled = false,
                                               .total = {static_cast<double>(run.totals.process_cpu_ns)}};
@@ -163,7 +164,7 @@ Measurement Judge::read(const std::string& source, bool is_old) {
   return measurement;
 }
 
-Measurement Judge::measure_profile(const std::string& source, bool is_old) {
+Measurement Judge::measure_profile(const std::string& source, const run::Run& run, bool is_old) {
   load::Loaded loaded = load::load_profiles({source}, loading_);
   if (loaded.base && !request_.is_differential) {
     load::refuse_differential(source);
@@ -191,6 +192,7 @@ Measurement Judge::measure_profile(const std::string& source, bool is_old) {
   Measurement measurement = measure_total(view);
   if (by_.functions) {
     measure_functions(view, measurement);
+    measurement.libraries = analysis::Ownership(view, analysis::OwnCode(run)).libraries();
   }
   for (const std::string& key : by_.labels) {
     measurement.groups[label_group(key)] = measure_label(view, key);

@@ -50,7 +50,7 @@ class Judge {
 
  private:
   Measurement read(const std::string& source, bool is_old);
-  Measurement measure_profile(const std::string& source, bool is_old);
+  Measurement measure_profile(const std::string& source, const run::Run& run, bool is_old);
   void add_meters(const run::Run& run, Measurement& measurement) const;
   void require_something_compared() const;
   void warn(const std::string& warning);

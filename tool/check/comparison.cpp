@@ -110,6 +110,7 @@ class Comparer {
     result_.changes = std::move(sampled.changes);
     find_explanation();
     set_callers_aside();
+    find_libraries();
     result_.changes.insert(result_.changes.end(), tasks.changes.begin(), tasks.changes.end());
     std::ranges::sort(result_.changes, {}, [](const Change& change) {
       return std::tuple(change.verdict != Verdict::regression, change.verdict == Verdict::within_noise,
@@ -293,6 +294,18 @@ class Comparer {
       if (is_regression(change) && (change.only_calls || !limits_.judge_parts)) {
         change.verdict = Verdict::not_judged;
       }
+    }
+  }
+
+  void find_libraries() {
+    for (Change& change : result_.changes) {
+      for_each_run([&](const Measurement& run) {
+        if (const auto found = run.libraries.find(change.name);
+            found != run.libraries.end() &&
+            (change.group == own_group || change.group == with_callees_group)) {
+          change.library = found->second;
+        }
+      });
     }
   }
 

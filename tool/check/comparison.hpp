@@ -40,6 +40,7 @@ struct Change {
   Verdict verdict = Verdict::within_noise;
   std::optional<Interval> paired;
   bool only_calls = false;  // Whatever moved it has a row of its own.
+  std::string library;      // Of a function that is not the user's.
 
   // Rounding must not push a change of exactly some limit past it.
   double slack() const { return 1e-12 * std::abs(before); }
@@ -70,6 +71,8 @@ struct Comparison {
   std::string per;          // What the costs are for, unless that is a whole run.
 
   std::size_t regressions() const;
+  // Then a row that grew may only have taken over work, and the news is the total.
+  bool total_fell() const { return total.increase() < 0 && total.is_past_noise(); }
 };
 
 // Each side needs a run. Throws Error if the runs measure different things.

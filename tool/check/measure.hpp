@@ -34,6 +34,7 @@ struct Measurement {
   // By group: one of those above, or "label KEY".
   std::map<std::string, Estimates> groups;
   Stacks stacks;
+  std::map<std::string, std::string> libraries;  // Of the functions that are not the user's.
   std::vector<Loss> losses;
   std::string failure;        // How the program ended, if that may have been early.
   double fast_overhead = 0;   // The most that samples between ticks may have added, as a share of the total.

@@ -59,12 +59,14 @@ Cells cells_of(const Change& change, const Comparison& comparison) {
           before == 0 ? growth : fmt::format("{:+.1f}%", 100 * change.increase() / before),
           before == 0 ? format(change.margin) : fmt::format("{:.1f}%", 100 * change.margin / before),
           change.group,
-          base::shortened(change.name, name_bytes)};
+          base::shortened(change.name, name_bytes) +
+              (change.library.empty() ? "" : "  (" + change.library + ")")};
 }
 
-// Then a row that grew may only have taken over work, and the news is the total.
-bool total_fell(const Comparison& comparison) {
-  return comparison.total.increase() < 0 && comparison.total.is_past_noise();
+// Outside a gate, a clear fall answers the reader's question, unless the new run has no samples at all.
+bool tells_of_shortage(const Comparison& comparison) {
+  return comparison.shortage &&
+         (comparison.limits.is_gate || !comparison.total_fell() || comparison.total.after == 0);
 }
 
 constexpr std::size_t other_rows = 10;
@@ -80,7 +82,7 @@ std::vector<Cells> shown_rows(const Comparison& comparison) {
   for (const Change& change : comparison.changes) {
     const bool may_matter = comparison.limits.judge_parts || change.paired || change.is_past_noise();
     if (change.verdict == Verdict::regression || (is_news(change) && may_matter && ++others <= other_rows)) {
-      const bool leads = total_fell(comparison) && change.verdict == Verdict::improvement;
+      const bool leads = comparison.total_fell() && change.verdict == Verdict::improvement;
       (leads ? rows : later).push_back(cells_of(change, comparison));
     }
   }
@@ -130,8 +132,15 @@ std::string describe_interval(const Interval& change, const profile::ValueType& 
                      percent(grew ? change.low : change.high), percent(grew ? change.high : change.low));
 }
 
-// Where the total is not judged, the row that moved most leads. `as_code` marks a name.
-std::string describe_pairs(const Comparison& comparison, std::string (*as_code)(std::string_view)) {
+// Makes a user's text fit for the output's format.
+using Markup = std::string (*)(std::string_view);
+
+std::string ending(const Comparison& comparison, Markup as_code) {
+  return comparison.explanation.empty() ? "." : "; " + as_code(comparison.explanation) + " explains it.";
+}
+
+// Where the total is not judged, the row that moved most leads.
+std::string describe_pairs(const Comparison& comparison, Markup as_code) {
   const Change* lead = &comparison.total;
   for (const Change& change : comparison.changes) {
     const auto rank = [](const Change& each) {
@@ -148,23 +157,23 @@ std::string describe_pairs(const Comparison& comparison, std::string (*as_code)(
     return text + (lead->group == iteration_group ? " for an iteration of " : " for a call of ") +
            as_code(lead->name) + ".";
   }
-  return text +
-         (comparison.explanation.empty() ? "." : "; " + as_code(comparison.explanation) + " explains it.");
+  return text + ending(comparison, as_code);
 }
 
-std::string describe_total(const Comparison& comparison) {
+std::string describe_total(const Comparison& comparison, Markup as_text, Markup as_code) {
   const Change& total = comparison.total;
   if (comparison.limits.normalize) {
     return "The runs are scaled to equal totals, so only shares are compared.";
   }
   const auto format = [&](double cost) { return format_cost(cost, comparison.type.unit); };
   const std::string subject =
-      comparison.per.empty() ? "The total" : "The total for " + printable(comparison.per);
+      comparison.per.empty() ? "The total" : "The total for " + as_text(comparison.per);
   if (total.after == total.before) {
     return fmt::format("{} stayed at {}.", subject, format(total.before));
   }
-  return fmt::format("{} {}, from {} to {}{}.", subject, movement_of(total), format(total.before),
-                     format(total.after), total.is_past_noise() ? "" : ", which is within noise");
+  return fmt::format("{} {}, from {} to {}{}{}", subject, movement_of(total), format(total.before),
+                     format(total.after), total.is_past_noise() ? "" : ", which is within noise",
+                     ending(comparison, as_code));
 }
 
 std::string heading(const Comparison& comparison) {
@@ -178,24 +187,24 @@ std::string conclusion(const Comparison& comparison) {
   const std::string limit =
       fmt::format("past the limit of {:g}% and past noise", 100 * comparison.limits.max_increase);
   if (const auto count = static_cast<std::int64_t>(comparison.regressions()); count > 0) {
-    if (!total_fell(comparison)) {
+    if (!comparison.total_fell()) {
       return fmt::format("FAIL: {} {}.", base::counted(count, "regression"), limit);
     }
     return fmt::format("{} total {}, but {} grew {}.", comparison.limits.is_gate ? "FAIL: the" : "The",
                        movement_of(comparison.total), base::counted(count, "row"), limit);
   }
-  if (comparison.shortage && comparison.shortage->is_too_noisy) {
+  if (tells_of_shortage(comparison) && comparison.shortage->is_too_noisy) {
     return fmt::format("PASS: nothing grew {}, but the runs are too noisy to judge.", limit);
   }
   return fmt::format("PASS: nothing grew {}{}.", limit,
-                     comparison.shortage ? ", but there are too few samples to be sure" : "");
+                     tells_of_shortage(comparison) ? ", but there are too few samples to be sure" : "");
 }
 
 base::Style style_of(const Comparison& comparison) {
   if (comparison.regressions() == 0) {
-    return comparison.shortage ? base::Style::yellow : base::Style::green;
+    return tells_of_shortage(comparison) ? base::Style::yellow : base::Style::green;
   }
-  return comparison.limits.is_gate || !total_fell(comparison) ? base::Style::red : base::Style::yellow;
+  return comparison.limits.is_gate || !comparison.total_fell() ? base::Style::red : base::Style::yellow;
 }
 
 std::string describe(const Shortage& shortage, const Comparison& comparison) {
@@ -212,7 +221,7 @@ std::string describe(const Shortage& shortage, const Comparison& comparison) {
         100 * comparison.limits.max_increase);
   }
   std::string text = fmt::format(
-      "Too few samples: one side has {}, and telling {:g}% from noise takes about {}. ",
+      "Too few samples: one side has {} after weighting, and telling {:g}% from noise takes about {}. ",
       base::format_count(rounded(shortage.samples)), 100 * std::max(comparison.limits.max_increase, 0.01),
       base::format_count(rounded(shortage.needed)));
   if (shortage.samples <= 0) {
@@ -227,16 +236,20 @@ std::string describe(const Shortage& shortage, const Comparison& comparison) {
                      : ", or give more runs, as --repeat does.");
 }
 
+bool depends_on_timing(const profile::ValueType& type) {
+  return !analysis::is_heap_type(type) || run::describe_sample_type(type.type).kind == run::Kind::peak;
+}
+
 std::vector<std::string> remarks(const Comparison& comparison) {
   std::vector<std::string> lines = comparison.notes;
-  if (comparison.shortage) {
+  if (tells_of_shortage(comparison)) {
     lines.push_back(describe(*comparison.shortage, comparison));
   }
-  if (comparison.regressions() > 0 && total_fell(comparison)) {
+  if (comparison.regressions() > 0 && comparison.total_fell()) {
     lines.push_back(fmt::format("What grew may have taken over work from what fell.{}",
                                 comparison.limits.is_gate ? " --by total judges the total alone." : ""));
   } else if (comparison.regressions() > 0 && comparison.runs_before + comparison.runs_after == 2 &&
-             !analysis::is_heap_type(comparison.type) && !comparison.limits.noise) {
+             depends_on_timing(comparison.type) && !comparison.limits.noise) {
     lines.emplace_back(
         "One old and one new run cannot show how noisy the machine is. If it is shared, give three or more "
         "of each.");
@@ -289,7 +302,8 @@ std::string change_as_json(const Change& change, const Comparison& comparison) {
 
 std::string headline(const Comparison& comparison) {
   const auto quoted = [](std::string_view name) { return "`" + printable(name) + "`"; };
-  return comparison.limits.misses ? describe_pairs(comparison, quoted) : describe_total(comparison);
+  return comparison.limits.misses ? describe_pairs(comparison, quoted)
+                                  : describe_total(comparison, printable, quoted);
 }
 
 void print_comparison(const Comparison& comparison, std::ostream& out) {
@@ -317,7 +331,7 @@ void print_comparison(const Comparison& comparison, std::ostream& out) {
 void print_comparison_as_markdown(const Comparison& comparison, std::ostream& out) {
   out << "**" << conclusion(comparison) << "**\n\n"
       << (comparison.limits.misses ? describe_pairs(comparison, markdown_code)
-                                   : markdown_text(describe_total(comparison)))
+                                   : describe_total(comparison, markdown_text, markdown_code))
       << "\n\n"
       << markdown_text(heading(comparison)) << "\n\n"
       << "| Verdict | Before | After | Change | Noise | By | Name |\n"

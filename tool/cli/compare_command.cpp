@@ -124,8 +124,9 @@ Command compare_command() {
       {.name = "mode",
        .short_name = 'm',
        .value_name = "MODE",
-       .help = "What to compare: cpu for CPU time (the default), mem for the bytes allocated, wall for the "
-               "time that passes, or lock for the time spent waiting for locks.",
+       .help =
+           "What to compare: cpu for CPU time (the default), mem for the bytes allocated, wall for the "
+           "time that passes, lock for the time spent waiting for locks, or trace for the CPU time of tasks.",
        .target =
            [target](const std::string& text) {
              target->verdict.request.loading.mode = run::parse_mode(text);

@@ -101,7 +101,9 @@ void add_input_options(std::vector<Option>& list, load::LoadOptions& loading) {
         .target = [&symbolization] { symbolization.names = symbolize::NameStyle::full; }},
        {.name = "symbolize",
         .value_name = "HOW",
-        .help = "none, local, remote, force or demangle=templates|full|none; join several with ':'.",
+        .help = "Where names come from: local (the binaries), remote (the profile's server), force (look "
+                "them up again) or none. demangle=templates|full|none sets how C++ names are shown. Join "
+                "several with ':'.",
         .target = [&symbolization](const std::string& text) { parse_symbolization(text, symbolization); },
         .choices = {"none", "local", "remote", "force", "demangle=templates", "demangle=full",
                     "demangle=none"}},

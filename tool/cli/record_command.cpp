@@ -47,7 +47,7 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .short_name = 'm',
        .value_name = "MODES",
        .help = "What to record, as a list with commas: " + base::join(run::mode_names(), ", ") +
-               ". Default: cpu, and mem too with --listen, --every or --push.",
+               ". Default: cpu. Unless you attach, --listen, --every and --push add mem.",
        .environment = "PPROFKIT_MODE",
        .target = [&](const std::string& text) { options.modes = parse_modes(text); },
        .choices = run::mode_names()},
@@ -79,7 +79,8 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
       {.name = "frequency",
        .value_name = "HZ",
        .help = "The CPU sampling rate. The limit is 10000 if perf events are allowed, and otherwise the "
-               "kernel's tick rate. By default the rate starts high if it can, and falls to 250.",
+               "kernel's tick rate. By default the rate starts high if it can, and falls to 250. With --pid, "
+               "--listen, --every or --push it is 250 throughout.",
        .environment = "PPROFKIT_FREQUENCY",
        .target = positive_target(&options.asked_frequency_hz)},
       {.name = "repeat",
@@ -102,7 +103,7 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .target = [&](const std::string& text) { options.heap_interval = parse_heap_interval(text); },
        .choices = {"auto", "exact"}},
       {.name = "no-throttle",
-       .help = "Keep every call in the trace, even if the program has to wait for the recorder.",
+       .help = "Drop no traced calls or heap samples, even if the program has to wait for the recorder.",
        .environment = "PPROFKIT_NO_THROTTLE",
        .target = [&] { options.throttle = false; }},
       {.name = "max-trace-size",
@@ -142,11 +143,13 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .group = "Leaks"},
       {.name = "suppressions",
        .value_name = "FILE",
-       .help = "Leaks to ignore, as lines of leak:NAME, where NAME is part of a function, file or library.",
+       .help = "Leaks to ignore, as lines of leak:NAME, where NAME is part of a function, file or library. "
+               "Implies --leaks.",
        .target = &options.suppressions,
        .group = "Leaks"},
       {.name = "fail-on-leaks",
-       .help = "Exit with status 23 if there are leaks, and with 2 if they could not be checked.",
+       .help = "Exit with status 23 if there are leaks, and with 2 if they could not be checked. Implies "
+               "--leaks.",
        .target = &options.fail_on_leaks,
        .group = "Leaks"},
       {.name = "flight-recorder",
@@ -168,7 +171,7 @@ std::vector<Option> what_to_record(RecordArguments& arguments) {
        .target = &options.workload,
        .group = "Instrumented programs"},
       {.name = "during",
-       .help = "Record only while a DURING function runs.",
+       .help = "Record only while a function that was chosen with DURING is running.",
        .environment = "PPROFKIT_DURING",
        .target = &options.during,
        .group = "Instrumented programs"},
@@ -252,7 +255,8 @@ Command record_command() {
       .summary = "Run a program and profile it",
       .description =
           "It works on any dynamically linked program, without rebuilding. Child processes are recorded too, "
-          "and the profiles are written even if the program crashes. The exit status is the program's.\n"
+          "and the profiles are written even if the program crashes. The exit status is the program's. To "
+          "profile a process that is already running, give --pid and no command.\n"
           "Send SIGUSR1 to the recorder to write a snapshot into a new subfolder. The recording continues.",
       .options = std::move(options),
       .operands = {.usage = "-- COMMAND...", .target = &arguments->options.command, .is_command = true},

@@ -249,7 +249,7 @@ Command report_command() {
           "or folded stacks. "
           "BINARY is the program that ran, if the profile has only addresses and the program has "
           "moved.\n"
-          "The options are pprof's, with one dash or two.",
+          "The options that pprof also has keep its names, with one dash or two.",
       .options = std::move(options),
       .operands = {.usage = "[BINARY] PROFILE...", .target = &request.sources, .at_least = 1},
       .examples = {{"The costliest functions of a gperftools profile",

@@ -126,7 +126,7 @@ std::vector<Option> service_options(exports::ServiceOptions& services) {
        {.name = "listen-token-file",
         .value_name = "FILE",
         .help = "Require the bearer token in this file, or else the one in PPROFKIT_LISTEN_TOKEN. A token is "
-                "required unless the address is localhost.",
+                "required unless the address is localhost or you give --listen-without-token.",
         .target = &listen.token_file},
        {.name = "listen-without-token",
         .help = "Allow other machines to connect without a token.",

@@ -85,6 +85,7 @@ class Loader {
   }
 
   std::vector<std::string> take_warnings() { return std::move(warnings_); }
+  std::vector<std::string> take_outdated_facts() { return std::move(outdated_facts_); }
   bool has_only_recordings() const { return has_only_recordings_; }
 
  private:
@@ -124,10 +125,11 @@ class Loader {
     try {
       const run::Run run = base::is_there(run_file) ? run::read_run(run_file) : run::Run();
       for (const run::Fact& fact : run.facts) {
-        if (fact.harm != "detail" && !is_outdated(fact) &&
-            std::ranges::count(run.modes, figures[0], run::mode_name) > 0 &&
-            (run::affects(fact, figures[0]) || run::affects(fact, figures[1]) ||
-             affects_a_type_of(fact, figures[0]))) {
+        if (is_outdated(fact)) {
+          outdated_facts_.push_back(fact.text);
+        } else if (fact.harm != "detail" && std::ranges::count(run.modes, figures[0], run::mode_name) > 0 &&
+                   (run::affects(fact, figures[0]) || run::affects(fact, figures[1]) ||
+                    affects_a_type_of(fact, figures[0]))) {
           warn((names_sources_ ? public_name(source) + ": " : "") + printable(fact.text));
         }
       }
@@ -272,6 +274,7 @@ class Loader {
   bool has_only_recordings_ = true;
   symbolize::Symbolizer symbolizer_;
   std::vector<std::string> warnings_;
+  std::vector<std::string> outdated_facts_;
   std::set<std::string> newly_named_;
   std::vector<std::string> differential_;
   Sum own_base_;
@@ -353,7 +356,7 @@ Loaded load_profiles(const std::vector<std::string>& sources, const LoadOptions&
     }
   }
   naming_errors(sources[0], [&] { apply_drop_frames(profile); });
-  return {std::move(profile), loader.take_warnings(), std::move(base)};
+  return {std::move(profile), loader.take_warnings(), std::move(base), loader.take_outdated_facts()};
 }
 
 bool are_differential(const std::vector<std::string>& sources, const LoadOptions& options) {

@@ -51,6 +51,7 @@ struct Loaded {
   profile::Profile profile;
   std::vector<std::string> warnings;
   std::optional<profile::Profile> base{};
+  std::vector<std::string> outdated_facts{};  // The texts of those in run.json that no longer hold.
 };
 
 // Reads, symbolizes and merges profiles. A source is a file in any format, a run folder, a continuous folder,

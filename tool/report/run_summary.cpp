@@ -43,7 +43,7 @@ std::string share_with_margin(const View& view, const Estimate& figure) {
   return margin.empty() ? share : share + " +/- " + margin.substr(0, margin.size() - 1);
 }
 
-void print_hot_spot(const View& view, const HotSpot& spot, std::ostream& out) {
+void print_hot_spot(const View& view, const HotSpot& spot, run::Mode mode, std::ostream& out) {
   const auto name = [](const std::string& text) { return printable(base::shortened(text, name_bytes)); };
   const std::string place =
       spot.line == 0 ? "" : fmt::format(" at {}:{}", name(fs::path(spot.file).filename()), spot.line);
@@ -57,6 +57,9 @@ void print_hot_spot(const View& view, const HotSpot& spot, std::ostream& out) {
     out << fmt::format("  {:.0f}% of that is {}{}\n", 100 * spot.callee_cost / spot.cost.value,
                        spot.callee.empty() ? "its call into a library" : relation + name(spot.callee),
                        spot.library.empty() ? "" : inside + name(spot.library));
+  }
+  if (mode == run::Mode::lock) {
+    out << "  That is how long other threads waited for a lock that was held until this line.\n";
   }
   out << '\n';
 }
@@ -74,6 +77,7 @@ void print_functions(const std::string& title, const View& view, std::span<const
   }
   columns.push_back({"function", base::Align::left});
   base::Table table(std::move(columns));
+  std::map<std::string, std::string> libraries = ownership.libraries();
   for (const Node& node : nodes.first(std::min(rows, nodes.size()))) {
     const auto& [flat, cum] = costs[node.frame];
     std::vector<std::string> cells;
@@ -88,7 +92,7 @@ void print_functions(const std::string& title, const View& view, std::span<const
     if (view.whole.kernel != 0) {
       cells.push_back(flat.kernel == 0 ? "" : fmt::format("{:.0f}%", 100 * flat.kernel / flat.value));
     }
-    const std::string library = ownership.library_of(node.name);
+    const std::string& library = libraries[node.name];
     cells.push_back(base::shortened(node.name, name_bytes) + (library.empty() ? "" : "  (" + library + ")"));
     table.add_row(std::move(cells));
   }
@@ -108,7 +112,7 @@ std::int64_t flat_missing_from(const std::vector<Node>& nodes, const std::vector
   return flat;
 }
 
-void print_top_functions(const fs::path& file, const OwnCode& own_code, std::ostream& out) {
+void print_top_functions(const fs::path& file, run::Mode mode, const OwnCode& own_code, std::ostream& out) {
   const profile::Profile profile = profile::read_pprof(file);
   const View view = make_view(profile, {});
   const std::vector<Node> all = ranked_functions(view);
@@ -117,7 +121,7 @@ void print_top_functions(const fs::path& file, const OwnCode& own_code, std::ost
   }
   const Ownership ownership(view, own_code);
   if (const std::optional<HotSpot> spot = ownership.hot_spot()) {
-    print_hot_spot(view, *spot, out);
+    print_hot_spot(view, *spot, mode, out);
   }
   const Rounded total = round_to_error(static_cast<double>(view.total), view.total_error(), view.type().unit);
   print_functions(fmt::format("Top functions by {}, of {}{}", printable(type_name(view.type())), total.value,
@@ -175,14 +179,17 @@ void print_run_summary(const fs::path& path, std::ostream& out) {
     }
     files.push_back(folder.data_file(each.mode));
     if (each.is_profile()) {
-      unless_unreadable(out,
-                        [&] { print_top_functions(files.back(), run ? OwnCode(*run) : OwnCode(), out); });
+      unless_unreadable(
+          out, [&] { print_top_functions(files.back(), each.mode, run ? OwnCode(*run) : OwnCode(), out); });
     }
   }
   if (run) {
     std::vector<ScopeTimes> scopes;
     unless_unreadable(out, [&] { scopes = scopes_for_summary(folder, *run); });
     print_summary(*run, out, scopes);
+    if (run->memory && fs::exists(folder.moments_file())) {
+      files.push_back(folder.moments_file());
+    }
     files.push_back(folder.run_file());
   }
   for (const fs::path& file : files) {

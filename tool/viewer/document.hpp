@@ -31,7 +31,7 @@ struct Document {
   std::vector<SampleSet> profiles;
   std::vector<SampleSet> base;              // Of each name, the usual one comes first, and then older runs.
   std::vector<std::string> unloaded_bases;  // The files of yet older runs.
-  bool is_comparison = false;               // The base came in the same file.
+  bool is_comparison = false;               // The user named the base, or it came in the same file.
   std::optional<Timeline> timeline;
   std::optional<run::Run> run;
   std::optional<Memory> memory;  // In a workload's folder, it is of another run than `run`.

@@ -117,6 +117,13 @@ class Loader {
     }
   }
 
+  void forget_fact(const std::string& text) {
+    std::erase(document_.warnings, text);
+    if (document_.run) {
+      std::erase_if(document_.run->facts, [&](const run::Fact& fact) { return fact.text == text; });
+    }
+  }
+
   profile::Profile filtered(profile::Profile profile) const {
     analysis::Options options = inputs_.options;
     options.sample_index.clear();
@@ -172,6 +179,7 @@ class Loader {
       }
       sources_by_kind[kind].push_back(source);
       if (&sets == &document_.profiles) {
+        std::ranges::for_each(loaded.outdated_facts, [&](const std::string& text) { forget_fact(text); });
         document_.source_versions.add(loaded.profile);
         document_.source_versions.add_recording_time(base::modified_unix_ns(source.name).value_or(0));
       }
@@ -329,6 +337,7 @@ class Loader {
       Files found = find_files(bases, loading_.mode, {});
       add_up_intervals(found);
       load_profiles(found.profiles.empty() ? found.traces : found.profiles, document_.base);
+      document_.is_comparison = true;
     } else if (inputs_.sources.size() == 1 && !document_.is_comparison) {
       const bool is_paired = document_.run && document_.run->comparison;
       for (const Source& source : files.previous) {

@@ -94,6 +94,8 @@ function keepingPlace(replace) {
   const focused = keyOf(active);
   const isByKeyboard = active?.matches(":focus-visible");
   const scrolled = new Map(keyed().map((element) => [keyOf(element), element.scrollTop]));
+  const row = active?.closest("tr");
+  const [table, place] = [keyOf(row?.closest(".table") ?? null), row?.sectionRowIndex ?? 0];
   replace();
   for (const element of keyed()) {
     const top = scrolled.get(keyOf(element));
@@ -101,7 +103,10 @@ function keepingPlace(replace) {
       element.scrollTop = top;
     }
   }
-  const successor = keyed().find((element) => keyOf(element) === focused);
+  const withKey = (/** @type {unknown} */ key) => keyed().find((element) => keyOf(element) === key);
+  // A row that is gone, as after Merge, hands the focus to the one that takes its place.
+  const rows = [...(withKey(table)?.querySelectorAll("tbody tr") ?? [])];
+  const successor = withKey(focused) ?? (rows[place] ?? rows.at(-1))?.querySelector("button");
   /** @type {HTMLElement | undefined} */ (successor)?.focus({ preventScroll: true });
   if (!successor && isByKeyboard && !active?.isConnected) {
     focusView();

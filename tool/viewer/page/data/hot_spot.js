@@ -72,7 +72,9 @@ export function hotSpot(model, selection) {
   const { starts, frames, functions } = selection.withLibraries;
   const own = ownPositions(model, selection);
   const leafOf = (/** @type {number} */ i) => starts[selection.stack[i] + 1] - 1;
-  const libraryOf = (/** @type {number} */ i) => model.data.libraries[functions[leafOf(i)]];
+  // Merging a function into its caller does not move its time to another library.
+  const libraryOf = (/** @type {number} */ i) =>
+    model.data.libraries[model.stacks.functions[model.stacks.starts[selection.stack[i] + 1] - 1]];
   /** @type {number[]} */
   const inFunction = [];
   own.forEach((at, i) => functions[at] === id && inFunction.push(i));

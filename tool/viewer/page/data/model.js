@@ -1,3 +1,4 @@
+import { fitName } from "#page/format.js";
 /** @import { Column, Data, Profile, SampleType } from "#page/data/types.js" */
 
 /**
@@ -205,7 +206,8 @@ export class Model {
   }
 
   /**
-   * The same as searchFor, by a string's number.
+   * The same as searchFor, by a string's number. A function is also found by what the page shows for it: its
+   * name without anonymous namespaces, and the start of its library's name.
    * @param {string} search
    * @returns {((id: number) => boolean) | null}
    */
@@ -215,8 +217,11 @@ export class Model {
     }
     const finds = searchFor(search);
     const answers = new Int8Array(this.strings.length);
+    const isFound = (/** @type {number} */ id) =>
+      [this.strings[id] ?? "", fitName(this.strings[id] ?? "", Infinity)].some(finds) ||
+      this.libraryOf(id).toLowerCase().startsWith(search.toLowerCase());
     return (id) => {
-      answers[id] ||= finds(this.strings[id] ?? "") ? 1 : -1;
+      answers[id] ||= isFound(id) ? 1 : -1;
       return answers[id] > 0;
     };
   }

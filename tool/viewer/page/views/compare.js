@@ -127,21 +127,26 @@ function totalChange(context, change) {
   const { model, state, metric, comparison } = context;
   const format = (/** @type {number} */ value) => formatValue(value, metric.unit);
   const totals = `${format(change.now.value)} now, ${format(comparison.unscaledTotal)} in the base`;
-  const scaling = `Its figures are multiplied by ${Number(comparison.factor.toPrecision(3))}`;
+  const scaling = `, which is then multiplied by ${Number(comparison.factor.toPrecision(3))}`;
   const attributes = { class: "comparison", "data-value": sizeOf(change) };
   if (state.normalize) {
-    return html("p", attributes, `${totals}. ${scaling}, so that only shares are compared.`);
+    return html("p", attributes, `${totals}${scaling}, so that only shares are compared.`);
   }
   // Runs in turn have a verdict of their own, which knows more.
   const isJudged = !model.data.run?.comparison || comparison.source !== metric.bases[0];
   const isReal = !isNoise(comparison, change, true);
   const margin = comparison.marginOf(change, true);
+  const figures = ` (${growthOf(change)}): ${totals}${comparison.factor === 1 ? "" : scaling}.`;
+  if (isJudged && metric.kind === "peak") {
+    const doubt =
+      " A peak varies with timing from run to run, so two runs cannot show that a change is real.";
+    return html("p", attributes, changeText(context, change, false), figures, doubt);
+  }
   return html(
     "p",
     attributes,
     changeText(context, change, isReal),
-    ` (${growthOf(change)}): ${totals}.`,
-    comparison.factor !== 1 && ` ${scaling}.`,
+    figures,
     isJudged && margin > 0 && ` That is ${isReal ? "more than" : "within"} the noise of ±${format(margin)}.`,
     isJudged &&
       isReal &&

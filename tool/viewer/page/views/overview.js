@@ -239,7 +239,7 @@ export function overviewView(context) {
     ...memoryFindings(context),
     topFunction("Held locks that others wanted", ownCodeIn(context, "delay"), "that threads waited"),
     topFunction(
-      "Longest lock wait",
+      "Most time waiting for locks",
       ownCodeIn(context, "wall", [["wait", "lock"]]),
       "spent waiting for locks",
       {

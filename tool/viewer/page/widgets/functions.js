@@ -6,7 +6,7 @@ import { shorten } from "#page/format.js";
 import { go } from "#page/state.js";
 import { button, link, shortcut } from "#page/widgets/controls.js";
 import { estimateColumn, showEstimate, wordsFor } from "#page/widgets/estimates.js";
-import { functionName, libraryTag } from "#page/widgets/names.js";
+import { functionName, libraryTag, nameToShow } from "#page/widgets/names.js";
 import { table, valueColumn } from "#page/widgets/table.js";
 /** @import { Context } from "#page/context.js" */
 /** @import { Cost } from "#page/data/costs.js" */
@@ -95,7 +95,7 @@ export function functionBar({ model, state, metric, selection }, fn = state.fn) 
   return html(
     "aside",
     { class: "function-bar", "aria-label": "Selected function" },
-    html("code", { title: shorten(fn, 2000) }, shorten(fn)),
+    html("code", { title: shorten(fn, 2000) }, shorten(nameToShow(fn))),
     libraryTag(model, name),
     figure("Self", cost?.own),
     figure("Total", cost?.all),

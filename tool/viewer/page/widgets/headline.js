@@ -35,7 +35,7 @@ export function describeCall(model, { cost, callee }) {
  * @param {Context} context
  */
 export function headline(context) {
-  const { model, selection } = context;
+  const { model, metric, selection } = context;
   const spot = hotSpot(model, selection);
   if (!spot) {
     return null;
@@ -48,5 +48,8 @@ export function headline(context) {
     link([nameOf(model, spot.id), placeOf(model, spot)], { view: "source", fn: model.strings[spot.id] }),
     `, with ${`${value} ${margin}`.trim()} (${share}).`,
     describeCall(model, spot),
+    metric.profile.name === "lock" &&
+      model.data.run &&
+      " The cost is that of the threads that waited for a lock that was held until this line.",
   );
 }

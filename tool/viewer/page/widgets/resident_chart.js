@@ -50,6 +50,7 @@ export function residentChart({ model, metric }, width) {
     return [];
   }
   const times = memory.moments.map(({ time_ms }) => time_ms);
+  const sizes = memory.moments.map(({ bytes }) => bytes);
   const series = seriesOf(memory);
   const type = model.metrics.find(isResident)?.id;
   /** @type {(i: number, step: number) => number} */
@@ -69,9 +70,10 @@ export function residentChart({ model, metric }, width) {
       unit: "bytes",
       isRate: false,
       chosen: metric?.moment === undefined ? null : times.map((_, i) => i === metric.moment),
+      start: sizes.indexOf(Math.max(...sizes)),
       choosesMany: false,
       choose: (i) => go({ view: "flame", type, moment: String(times[i]), zoom: [] }),
-      titleOf: (i) => `${formatBytes(memory.moments[i].bytes)} at ${formatDuration(times[i] * 1e6)}`,
+      titleOf: (i) => `${formatBytes(sizes[i])} at ${formatDuration(times[i] * 1e6)}`,
       ticksOf,
     }),
   ];

@@ -14,6 +14,7 @@ import { hideTip, showTip } from "#page/widgets/tooltip.js";
  * @property {string} unit
  * @property {boolean} isRate Draws each cost as so much a second, since spans differ in length.
  * @property {boolean[] | null} chosen
+ * @property {number} [start] The bar that the arrow keys move from while none is chosen.
  * @property {boolean} choosesMany
  * @property {(first: number, last: number) => void} choose
  * @property {(bar: number) => string} titleOf
@@ -37,9 +38,9 @@ function valueAxis({ width, unit, isRate }, tallest, y) {
 }
 
 /** @type {(bars: Bars, event: KeyboardEvent) => void} */
-function moveChoice({ spans, chosen, choosesMany, choose }, { key, shiftKey }) {
+function moveChoice({ spans, chosen, start = -1, choosesMany, choose }, { key, shiftKey }) {
   const move = Number(key === "ArrowRight") - Number(key === "ArrowLeft");
-  const [first, last] = [chosen?.indexOf(true) ?? -1, chosen?.lastIndexOf(true) ?? -1];
+  const [first, last] = [chosen?.indexOf(true) ?? start, chosen?.lastIndexOf(true) ?? start];
   const next = clamp(move > 0 ? last + 1 : first - 1, 0, spans.length - 1);
   const anchor = shiftKey && choosesMany && first >= 0 ? (move > 0 ? first : last) : next;
   if (move !== 0) {

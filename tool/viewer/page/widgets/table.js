@@ -122,5 +122,6 @@ export function table({ name, columns, rows, sort, defaultSort, limit = 100, row
     { class: "table", "data-key": name },
     html("table", { "aria-label": name }, head, body),
     more,
+    rows.length === 0 && html("p", { class: "hint" }, "Nothing matches."),
   );
 }
