@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace pprofkit::analysis {
@@ -109,14 +110,18 @@ std::optional<HotSpot> Ownership::hot_spot() const {
 
 std::map<std::string, std::string> Ownership::libraries() const {
   std::map<std::string, std::string> libraries;
+  std::set<std::string> own;
   for (const std::vector<OwnedFrame>& frames : frames_) {
     for (const OwnedFrame& frame : frames) {
-      const auto [library, is_new] = libraries.try_emplace(std::string(frame.code.function));
-      if (is_new || is_own(frame)) {
-        library->second = is_own(frame) ? "" : library_name(frame.code);
+      const std::string name(frame.code.function);
+      if (is_own(frame)) {
+        own.insert(name);
+      } else if (!name.empty()) {
+        libraries[name] = with_library_of(frame.code, libraries[name]);
       }
     }
   }
+  std::erase_if(libraries, [&](const auto& entry) { return own.contains(entry.first); });
   return libraries;
 }
 

@@ -32,7 +32,7 @@ class Ownership {
 
   // Nothing if no function of the user's has enough samples.
   std::optional<HotSpot> hot_spot() const;
-  // By function. Empty for one of the user's, and for a name that one of theirs has too.
+  // By the name of each function that is not the user's, unless one of theirs has that name too.
   std::map<std::string, std::string> libraries() const;
 
  private:

@@ -80,6 +80,10 @@ std::string library_name(const Code& code) {
   if (code.function == fmt::format("[{}]", module) || code.function == module) {
     return "";
   }
+  // Such a function is compiled into every module that uses it.
+  if (code.file.find("/include/c++/") != std::string_view::npos) {
+    return "C++ library";
+  }
   if (!module.empty() && (is_standard_module(code.module) || is_system_module(code.module))) {
     return std::string(module);
   }
@@ -87,7 +91,7 @@ std::string library_name(const Code& code) {
   if (is_standard_go(code)) {
     return "Go library";
   }
-  if (code.file.find("/include/c++/") != std::string_view::npos || code.function.starts_with("std::")) {
+  if (code.function.starts_with("std::")) {
     return "C++ library";
   }
   if (code.function == "_start" || code.function.starts_with("__libc_")) {
@@ -99,6 +103,13 @@ std::string library_name(const Code& code) {
   }
   const std::string_view go_module = part_after(code.file, "/pkg/mod/", '@');
   return std::string(!go_module.empty() ? go_module : module.empty() ? file_name_of(code.file) : module);
+}
+
+std::string with_library_of(const Code& code, const std::string& libraries) {
+  const std::string library = library_name(code);
+  return libraries.empty()                              ? library
+         : libraries.find(library) != std::string::npos ? libraries
+                                                        : libraries + " or " + library;
 }
 
 void charge_standard_library_to_callers(Profile& profile) {

@@ -30,6 +30,9 @@ bool is_standard(const Code& code);
 // is not known, or the function's name says it.
 std::string library_name(const Code& code);
 
+// Functions in different libraries can share a name, and so a row. Adds this one's to those known so far.
+std::string with_library_of(const Code& code, const std::string& libraries);
+
 // Removes the standard frames, so that their cost falls to the code that called them. A stack that has no
 // other frames keeps its leaf, so no cost is lost.
 void charge_standard_library_to_callers(profile::Profile& profile);

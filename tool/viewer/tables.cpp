@@ -32,6 +32,10 @@ StringId Tables::add_function_name(const analysis::Code& code) {
   const bool is_namesake = (place == Place::system) != (known->place == Place::system) &&
                            code.module.starts_with('/') && strings()[known->module].starts_with('/');
   if (!is_namesake) {
+    if (place == Place::system) {
+      owners_[name] = {known->place, known->module,
+                       add_string(analysis::with_library_of(code, strings()[known->library]))};
+    }
     return name;
   }
   const std::string distinct =
