@@ -6,6 +6,7 @@ cmake_minimum_required(VERSION 3.24)
 
 file(GLOB_RECURSE modules RELATIVE "${PAGE}" "${PAGE}/*.js")
 set(imports "")
+set(statements "")
 set(separator "")
 foreach(module IN LISTS modules)
   file(READ "${PAGE}/${module}" code)
@@ -17,6 +18,8 @@ foreach(module IN LISTS modules)
   string(REPLACE "<" "%3C" code "${code}")
   string(REPLACE "\\" "%5C" code "${code}")
   string(APPEND imports "${separator}\n\"#page/${module}\": \"data:text/javascript;charset=utf-8,${code}\"")
+  # Naming every module at once spares the browser finding them level by level.
+  string(APPEND statements "import \"#page/${module}\";")
   set(separator ",")
 endforeach()
 

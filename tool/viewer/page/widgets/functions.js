@@ -32,6 +32,8 @@ export function tableOfFunctions(context, rows, columns, defaultSort, details = 
     rows: matches ? rows.filter(({ id }) => matches(id)) : rows,
     sort: state.sort,
     defaultSort,
+    // Below a flame graph only a few rows are in sight, and each one delays the first paint.
+    limit: state.view === "flame" ? 20 : 100,
     rowAttributes: (row) => ({ class: nameOf(row) === state.fn && "selected" }),
   });
 }
