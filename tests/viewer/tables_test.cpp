@@ -23,14 +23,16 @@ TEST(Tables, AFunctionThatIsInSeveralModulesIsNotCreditedToTheFirst) {
   for (const char* module : {"/usr/lib/libpprofkit.so", "/opt/app"}) {
     tables.add_frame({"std::atomic::load", "/usr/include/c++/12/atomic", module}, 1);
   }
-  for (const char* module : {"/usr/lib/libz.so.1", "/usr/lib/libssl.so.3", "/usr/lib/libssl.so.3"}) {
+  for (const char* module : {"/usr/lib/libssl.so.10", "/usr/lib/libssl.so.1", "/usr/lib/libssl.so.1"}) {
     tables.add_frame({"init", "", module}, 1);
   }
   const auto library_of = [&](const char* name) {
     return tables.strings()[tables.library_of(tables.add_string(name))];
   };
   EXPECT_EQ(library_of("std::atomic::load"), "C++ library");
-  EXPECT_EQ(library_of("init"), "libz.so.1 or libssl.so.3");
+  EXPECT_EQ(library_of("init"), "libssl.so.10 or libssl.so.1");
+  tables.add_frame({"init", "", "/usr/lib/libz.so.1"}, 1);
+  EXPECT_EQ(library_of("init"), "several libraries");
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ Ownership::Ownership(const View& view, const OwnCode& own_code) : view_(view) {
       const auto [place, is_new] = places.try_emplace({line.function, location.mapping});
       if (is_new) {
         place->second = code.function.empty() ? OwnCode::Place::system : own_code.place_of(code);
+        functions_.push_back({code, 0, place->second});
       }
       frames.push_back({code, line.line, place->second});
       has_source_under_roots_ = has_source_under_roots_ || place->second == OwnCode::Place::under_roots;
@@ -111,14 +112,12 @@ std::optional<HotSpot> Ownership::hot_spot() const {
 std::map<std::string, std::string> Ownership::libraries() const {
   std::map<std::string, std::string> libraries;
   std::set<std::string> own;
-  for (const std::vector<OwnedFrame>& frames : frames_) {
-    for (const OwnedFrame& frame : frames) {
-      const std::string name(frame.code.function);
-      if (is_own(frame)) {
-        own.insert(name);
-      } else if (!name.empty()) {
-        libraries[name] = with_library_of(frame.code, libraries[name]);
-      }
+  for (const OwnedFrame& frame : functions_) {
+    const std::string name(frame.code.function);
+    if (is_own(frame)) {
+      own.insert(name);
+    } else if (!name.empty()) {
+      libraries[name] = with_library_of(frame.code, libraries[name]);
     }
   }
   std::erase_if(libraries, [&](const auto& entry) { return own.contains(entry.first); });

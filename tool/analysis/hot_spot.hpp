@@ -46,6 +46,7 @@ class Ownership {
 
   const View& view_;
   std::vector<std::vector<OwnedFrame>> frames_;  // By location, the innermost first.
+  std::vector<OwnedFrame> functions_;            // One for each function in each module.
   bool has_source_under_roots_ = false;
 };
 

@@ -107,9 +107,14 @@ std::string library_name(const Code& code) {
 
 std::string with_library_of(const Code& code, const std::string& libraries) {
   const std::string library = library_name(code);
-  return libraries.empty()                              ? library
-         : libraries.find(library) != std::string::npos ? libraries
-                                                        : libraries + " or " + library;
+  const bool is_known = library.empty() || libraries == library || libraries.starts_with(library + " or ") ||
+                        libraries.ends_with(" or " + library);
+  if (libraries.empty() || is_known) {
+    return is_known ? libraries : library;
+  }
+  const std::string several = "several libraries";
+  return libraries == several || libraries.find(" or ") != std::string::npos ? several
+                                                                             : libraries + " or " + library;
 }
 
 void charge_standard_library_to_callers(Profile& profile) {
