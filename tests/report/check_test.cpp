@@ -75,6 +75,23 @@ TEST_F(Check, OutsideAGateAClearFallNeedsNoMoreSamples) {
               AllOf(HasSubstr("to 1s; `parse` explains it.\n"), Not(HasSubstr("few samples"))));
 }
 
+TEST_F(Check, ACallerThatOnlyKeptItsShareExplainsNothing) {
+  for (const int scale : {1, 2}) {
+    save("times" + std::to_string(scale), cpu_profile({{"start;work;a", 3000 * scale},
+                                                       {"start;work;b", 3000 * scale},
+                                                       {"start;work;c", 2000 * scale},
+                                                       {"start;tidy", 2000 * scale}}));
+  }
+  EXPECT_THAT(check({"--base=times1", "times2"}).output,
+              testing::StartsWith("The total rose by 100.0%, from 100s to 200s.\n"));
+}
+
+TEST_F(Check, TheAdvisedLengthIsThatOfOneOfTheRepeatedRuns) {
+  save("repeated/cpu.pprof", example(0, 100));
+  run::write_run({.runs = std::vector<run::Repetition>(2)}, folder / "repeated/run.json");
+  EXPECT_THAT(check({"--base=old", "repeated"}).output, HasSubstr("(about 21.6 s a run)"));
+}
+
 TEST_F(Check, OpensWithWhatHappenedToTheTotal) {
   save("doubled", example(5000, 100'000));
   const std::vector<std::pair<Arguments, std::string>> cases{

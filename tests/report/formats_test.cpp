@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "report/formats.hpp"
 #include "report/reports.hpp"
+#include "run/run.hpp"
 
 namespace pprofkit::test {
 namespace {
@@ -104,6 +105,21 @@ TEST_F(Formats, ThoseWithoutNegativeValuesDoNotLoseThemInSilence) {
   EXPECT_THAT(error_of_report(difference + Arguments{"--speedscope"}), HasSubstr("--drop_negative"));
   EXPECT_THAT(report(difference + Arguments{"--speedscope", "--drop_negative"}),
               HasSubstr("\"weights\":[30,10,60]"));
+}
+
+TEST_F(Formats, TheSummaryGivesAnExactPartOfASampledTotalAMargin) {
+  profile::Profile profile{.sample_types = {{"alloc_objects", "count"}, {"alloc_space", "bytes"}},
+                           .period_type = {"space", "bytes"},
+                           .period = 1 << 20};
+  profile::Builder builder(profile);
+  const std::int64_t half = 100 << 20;
+  builder.add_sample(std::vector{builder.add_frame("one_block")}, std::vector<std::int64_t>{1, half});
+  builder.add_sample(std::vector{builder.add_frame("many_blocks")}, std::vector{half / 64, half});
+  save("heap/mem.pprof", profile);
+  run::write_run({.modes = {run::Mode::mem}}, folder / "heap/run.json");
+  // The sampled half has 100 samples, so its standard error is 10%, and that of either share is 2.5 points.
+  EXPECT_THAT(report({"--summary", "heap"}), AllOf(testing::ContainsRegex("50% \\+/- 5 [^\n]*one_block"),
+                                                   testing::ContainsRegex("50% \\+/- 5 [^\n]*many_blocks")));
 }
 
 TEST_F(Formats, ColourIsOnlyForTerminals) {

@@ -141,7 +141,9 @@ TEST(Memory, AServersLeakIsNamedAndItsCachesAreNot) {
                      {subject("resident_glibc"), "server"});
   EXPECT_THAT(findings_of(run, "growing"),
               UnorderedElementsAre("leak_a_request", "log_request", "map_anonymous"));
-  EXPECT_THAT(run.result.errors, HasSubstr("keeps growing"));
+  EXPECT_THAT(run.result.errors, HasSubstr("its memory in use keeps growing"));
+  EXPECT_THAT(run.result.errors,
+              testing::ContainsRegex("map_anonymous[^\n]*its resident memory keeps growing"));
 }
 
 TEST(Memory, WasteIsCountedAndExplained) {

@@ -115,6 +115,16 @@ test("the call graph follows merging and collapsing, served or saved", async (t)
   }
 });
 
+test("the hottest path is the costliest stack, not the end of the widest branch", () => {
+  const spread = Array.from(
+    { length: 7 },
+    (_, leaf) => `main;wide;${leaf < 4 ? "inner;" : ""}leaf${leaf} 1000`,
+  );
+  return onPage(`${pageOf("spread", [...spread, "main;narrow;hot 3000"])}#view=overview`, async (page) =>
+    assert.match(await page.getByLabel("Hottest path").textContent(), /main › narrow › hot3,000/),
+  );
+});
+
 test("a search is one step for Back", () =>
   onPage(parser, async (page) => {
     const box = page.getByLabel("Search");

@@ -370,10 +370,10 @@ test("a lock profile's headline says that the cost is charged to the holder", ()
   pprofkit(["record", "-q", "--mode=lock", "-o", output, "--", subject, "one_slow_request"]);
   assert.match(
     pprofkit(["report", "--summary", output]),
-    /^Costliest in your code: compact.*\n.*held until this line/,
+    /^Costliest in your code: compact.*\n.*held until there/,
   );
   return onPage(savedPage([output]), async (page) =>
-    assert.match(await page.locator(".headline").textContent(), /compact.*held until this line/),
+    assert.match(await page.locator(".headline").textContent(), /compact.*held until there/),
   );
 });
 

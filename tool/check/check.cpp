@@ -161,6 +161,7 @@ Measurement Judge::read(const std::string& source, bool is_old) {
   } else if (run.runs.size() > 1 && type.kind != run::Kind::peak) {
     measurement.scale(1 / static_cast<double>(run.runs.size()));
   }
+  measurement.duration_ns /= static_cast<double>(std::max<std::size_t>(run.runs.size(), 1));
   return measurement;
 }
 

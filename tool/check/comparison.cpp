@@ -255,10 +255,14 @@ class Comparer {
     if (!result_.total.is_past_noise() || increase == 0) {
       return;
     }
-    // That main explains it would say nothing.
+    // A caller that has only kept its share of the total, as main does, explains nothing.
+    const auto moves_more_than_its_share = [&](const Change& change) {
+      return change.increase() / increase > 0.1 + change.before / std::max(result_.total.before, 1.0);
+    };
     const auto changes = blame([&](const Change& change) {
       return change.increase() / increase >= 0.5 && std::abs(change.increase()) > change.margin / 2 &&
-             (change.group == own_group || change.after < 0.9 * result_.total.after);
+             (change.group == own_group ||
+              (change.after < 0.9 * result_.total.after && moves_more_than_its_share(change)));
     });
     double largest_part = 0.5;
     for (const auto& [name, change] : changes) {

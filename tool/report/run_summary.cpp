@@ -37,8 +37,18 @@ std::vector<Node> ranked_functions(const View& view) {
   return build_graph(view, Frames(view.profile, view.options), {.edges = Edges::none}).nodes;
 }
 
+// Even an exact part has an uncertain share of a sampled total.
+double share_error(const View& view, const Estimate& part) {
+  if (view.is_total_exact || view.whole.value == 0) {
+    return view.error(part);
+  }
+  const double share = part.value / view.whole.value;
+  const double rest = std::max(view.whole.variance - part.variance, 0.0);
+  return std::sqrt((1 - share) * (1 - share) * part.variance + share * share * rest);
+}
+
 std::string share_with_margin(const View& view, const Estimate& figure) {
-  const double error = figure.value == 0 ? 0 : view.error(figure);
+  const double error = figure.value == 0 ? 0 : share_error(view, figure);
   const auto [share, margin] = round_share(figure.value, error, static_cast<double>(view.total));
   return margin.empty() ? share : share + " +/- " + margin.substr(0, margin.size() - 1);
 }
@@ -59,7 +69,7 @@ void print_hot_spot(const View& view, const HotSpot& spot, run::Mode mode, std::
                        spot.library.empty() ? "" : inside + name(spot.library));
   }
   if (mode == run::Mode::lock) {
-    out << "  That is how long other threads waited for a lock that was held until this line.\n";
+    out << "  That is how long other threads waited for a lock that was held until there.\n";
   }
   out << '\n';
 }

@@ -132,7 +132,7 @@ void print_totals(const Run& run, std::vector<Fact>& facts, std::ostream& out) {
                totals.lock_delay_ns == 0
                    ? "no thread waited for a pthread mutex or reader-writer lock"
                    : format_duration(totals.lock_delay_ns) + " of waiting, summed over " +
-                         counted(totals.lock_contentions, "wait"));
+                         counted(totals.lock_contentions, "wait") + "; brief waits are sampled");
     print_facts(facts, "lock", out);
   }
   if (has_mode(run, Mode::trace)) {

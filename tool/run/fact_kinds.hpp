@@ -119,7 +119,7 @@ inline constexpr FactKind fact_kinds[] = {
      "recorder's user, and do not let it change its user or clear PR_SET_DUMPABLE."},
     {"resident_peak_missed", "total", "resident",
      "the kernel counted a peak of {bytes} of resident memory, which did not last long enough to be measured. The "
-     "resident figures are those of a lower moment; the heap's own peak is in peak_space."},
+     "resident figures are those of a lower moment; the heap's own peak is in mem.pprof, as peak_space."},
     {"leaks_not_checked", "total", "leaks", "leaks were not checked in {detail}."},
     {"suppression_unused", "detail", "leaks", "these suppressions matched no leak: {detail}."},
     {"leaks_under_sanitizer", "total", "leaks",

@@ -125,14 +125,19 @@ class SumsByLine {
 
 void find_growth(run::Run& run, std::vector<GrowingStack> stacks, StackNamer& namer) {
   std::ranges::sort(stacks, std::greater(), &GrowingStack::bytes_a_second);
-  SumsByLine sums;
-  for (const GrowingStack& growing : stacks) {
-    sums.add(namer.name(growing.stack), growing.bytes_a_second, growing.live_bytes);
+  for (const bool is_only_resident : {false, true}) {
+    SumsByLine sums;
+    for (const GrowingStack& growing : stacks) {
+      if (growing.is_only_resident == is_only_resident) {
+        sums.add(namer.name(growing.stack), growing.bytes_a_second, growing.live_bytes);
+      }
+    }
+    sums.report("growing", run.memory->findings, [&](const SumsByLine::Sum& sum) {
+      return fmt::format("its {} keeps growing, by about {} a second, and has reached about {}.",
+                         is_only_resident ? "resident memory" : "memory in use",
+                         base::format_bytes(whole(sum.measure)), base::format_bytes(whole(sum.other)));
+    });
   }
-  sums.report("growing", run.memory->findings, [](const SumsByLine::Sum& sum) {
-    return fmt::format("its memory in use keeps growing, by about {} a second, and has reached about {}.",
-                       base::format_bytes(whole(sum.measure)), base::format_bytes(whole(sum.other)));
-  });
 }
 
 void find_waste(run::Run& run, const std::vector<StackEntry>& stacks, StackNamer& namer) {

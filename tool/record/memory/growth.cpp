@@ -55,7 +55,7 @@ std::vector<GrowingStack> GrowthWatch::growing(std::span<const Census> moments) 
   for (const GrowingStack& pages : growing_in(resident)) {
     const auto known = std::ranges::find(growing, pages.stack, &GrowingStack::stack);
     if (known == growing.end()) {
-      growing.push_back(pages);
+      growing.emplace_back(pages).is_only_resident = true;
     } else if (pages.live_bytes > known->live_bytes / 3) {
       *known = pages;
     }

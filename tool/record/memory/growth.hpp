@@ -10,6 +10,7 @@ struct GrowingStack {
   StackId stack;
   double live_bytes;
   double bytes_a_second;
+  bool is_only_resident = false;  // Its blocks do not grow: it maps memory, or touches what it has allocated.
 };
 
 // Follows the live bytes of each stack through a run, to tell a leak from a cache that has filled.

@@ -123,6 +123,23 @@ export function selfOf(node) {
 }
 
 /**
+ * The node with the largest self cost, unless that is under a fiftieth of the whole.
+ * @param {CallNode} root
+ */
+export function costliestStack(root) {
+  let [costliest, most] = [/** @type {CallNode | null} */ (null), root.size / 50];
+  const waiting = [...root.children];
+  for (const node of waiting) {
+    if (node.size > most) {
+      const self = Math.abs(selfOf(node).value);
+      [costliest, most] = self > most ? [node, self] : [costliest, most];
+      waiting.push(...node.children.filter(({ size }) => size > most));
+    }
+  }
+  return costliest;
+}
+
+/**
  * @param {Model} model
  * @param {Selection} selection
  * @param {object} options

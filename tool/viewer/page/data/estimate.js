@@ -20,10 +20,16 @@ export const plus = (a, b, sign = 1) => ({
   samples: Math.max(a.samples + sign * b.samples, 0),
 });
 
+/** @type {WeakMap<Selection, Estimate>} */
+const knownTotals = new WeakMap();
+
 /** @param {Selection} selection */
 export function totalOf(selection) {
-  const sum = noEstimate();
-  selection.weight.forEach((_, i) => addSample(sum, selection, i));
+  const sum = knownTotals.get(selection) ?? noEstimate();
+  if (!knownTotals.has(selection)) {
+    selection.weight.forEach((_, i) => addSample(sum, selection, i));
+    knownTotals.set(selection, sum);
+  }
   return { ...sum, value: selection.total };
 }
 
@@ -41,6 +47,21 @@ export function errorOf({ exactWhole: whole }, part) {
   const usual = Math.min(heavy, whole.value / Math.max(whole.samples, 1));
   const oneMore = usual ** 2 + (heavy ** 2 - usual ** 2) * Math.max(4 * share * (1 - share), 0);
   return Math.sqrt((1 - share) ** 2 * part.variance + share ** 2 * outside + oneMore);
+}
+
+/**
+ * The same, as it affects the part's share. Even an exact part has an uncertain share of a sampled total.
+ * @type {(selection: Selection, part: Estimate) => number}
+ */
+export function shareErrorOf(selection, part) {
+  if (selection.exactWhole) {
+    return errorOf(selection, part);
+  }
+  const whole = totalOf(selection);
+  const share = part.value / (whole.value || 1);
+  return Math.sqrt(
+    (1 - share) ** 2 * part.variance + share ** 2 * Math.max(whole.variance - part.variance, 0),
+  );
 }
 
 /**

@@ -1,4 +1,4 @@
-import { callTree } from "#page/data/call_tree.js";
+import { callTree, costliestStack, selfOf } from "#page/data/call_tree.js";
 import { functionCosts, isAutomaticKey, labelCosts } from "#page/data/costs.js";
 import { isWellFounded, totalError } from "#page/data/estimate.js";
 import { hotSpot } from "#page/data/hot_spot.js";
@@ -56,16 +56,15 @@ function hottestPath(context) {
   if (!metric || !selection?.total) {
     return null;
   }
-  let node = callTree(model, selection);
-  // Stop where the cost spreads out, or is mostly the function's own.
-  while (node.children[0]?.size >= (node.parent ? node.size / 3 : 0) && isWellFounded(node.children[0])) {
-    node = node.children[0];
+  const node = costliestStack(callTree(model, selection));
+  if (!node || !isWellFounded(selfOf(node))) {
+    return null;
   }
   const names = node.path.map(({ name }) => shorten(fitName(model.strings[name], 40), 80));
   const path = (names.length > 4 ? ["…", ...names.slice(-4)] : names).join(" › ");
   const change = { view: "flame", direction: "both", fn: model.strings[node.name] };
-  const detail = `${describe(context, node)} of ${metric.title.replace(/^[A-Z][a-z]/, (s) => s.toLowerCase())}`;
-  return names.length > 0 && finding("Hottest path", path, change, detail);
+  const detail = `${describe(context, selfOf(node))} of ${metric.title.replace(/^[A-Z][a-z]/, (s) => s.toLowerCase())}`;
+  return finding("Hottest path", path, change, detail);
 }
 
 /** @type {(title: string, context: BareContext, ofWhat: string, change?: Partial<State>) => Child} */
@@ -128,7 +127,7 @@ function slowestTask(context) {
 /** @param {BareContext} context */
 function memoryFindings({ model }) {
   const kinds = {
-    growing: ["Keeps growing", "inuse_space"],
+    growing: ["Keeps growing", "resident_space"],
     regrowth: ["Grows step by step", "alloc_space"],
     temporary: ["Freed at once", "temporary_objects"],
   };

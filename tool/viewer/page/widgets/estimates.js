@@ -1,5 +1,5 @@
 // Sampled figures, each with its error and its samples.
-import { errorOf } from "#page/data/estimate.js";
+import { errorOf, shareErrorOf } from "#page/data/estimate.js";
 import { html } from "#page/dom.js";
 import { counted, formatEstimate, formatShare } from "#page/format.js";
 /** @import { Context } from "#page/context.js" */
@@ -12,7 +12,11 @@ import { counted, formatEstimate, formatShare } from "#page/format.js";
 export function wordsFor({ metric, selection }, estimate) {
   const error = errorOf(selection, estimate);
   const [value, margin] = formatEstimate(estimate.value, error, metric.unit);
-  return { value, margin, share: formatShare(estimate.value, selection.total, error) };
+  return {
+    value,
+    margin,
+    share: formatShare(estimate.value, selection.total, shareErrorOf(selection, estimate)),
+  };
 }
 
 /** @param {Estimate} estimate */

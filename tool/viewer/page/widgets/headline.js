@@ -50,6 +50,6 @@ export function headline(context) {
     describeCall(model, spot),
     metric.profile.name === "lock" &&
       model.data.run &&
-      " The cost is that of the threads that waited for a lock that was held until this line.",
+      " That is how long other threads waited for a lock that was held until there.",
   );
 }
