@@ -60,7 +60,9 @@ static void nested(void) {
   allocate();
 }
 
-/* The thread that makes the tasks takes none, so the others run them from the region's last barrier. */
+/* The thread that makes the tasks holds back, so the others run them from the region's last barrier. It
+   cannot wait for ever: LLVM's runtime may leave a thread asleep that was dozing off as the tasks were made.
+ */
 static void tasks(void) {
   int done = 0;
 #pragma omp parallel num_threads(3)
@@ -74,7 +76,7 @@ static void tasks(void) {
     for (int part = 0; part < 2; ++part) {
       allocate(), __atomic_fetch_add(&done, 1, __ATOMIC_SEQ_CST);
     }
-    while (__atomic_load_n(&done, __ATOMIC_SEQ_CST) < 4) {
+    for (int naps = 0; naps < 500 && __atomic_load_n(&done, __ATOMIC_SEQ_CST) < 4; ++naps) {
       usleep(1000);
     }
   }
