@@ -54,11 +54,10 @@ TEST(TraceReader, SamplesInOneFunctionKeepTheirOwnLines) {
                                       .value = 1,
                                       .id = test::SampleDictionary::on_the_next_line}}),
                   "trace");
-  std::vector<int> lines;
-  for (const Event& sample : trace.events) {
-    lines.push_back(trace.names[trace.stacks[sample.id].at(0)].line);
-  }
-  EXPECT_EQ(lines, (std::vector{20, 21}));
+  const auto line_of = [&](std::size_t sample) {
+    return trace.names[trace.stacks[trace.events.at(sample).id].at(0)].line;
+  };
+  EXPECT_EQ(std::pair(line_of(0), line_of(1)), std::pair(20, 21));
 }
 
 TEST(TraceReader, WarnsOfTheLinesInATraceOfTheFirstRelease) {
