@@ -142,18 +142,23 @@ Estimate Sampling::of(const profile::Sample& sample) const {
   return {value, size * weight, count_column_ || size == 0 ? 0 : size / weight, kernel};
 }
 
+double variance_of_share(const Estimate& part, const Estimate& whole) {
+  const double share = part.value / whole.value;
+  const double outside = std::max(whole.variance - part.variance, 0.0);
+  return (1 - share) * (1 - share) * part.variance + share * share * outside;
+}
+
 double error_within(const Estimate& part, const Estimate& whole) {
   if (whole.value <= 0) {
     return 0;
   }
   const double share = part.value / whole.value;
-  const double outside = std::max(whole.variance - part.variance, 0.0);
   // Without one more sample's worth, a share of none or all would look certain. Where a few samples are
   // heavy, a large part is the likelier to have missed one of those.
   const double heavy = whole.variance / whole.value;
   const double usual = std::min(heavy, whole.value / std::max(whole.samples, 1.0));
   const double one_more = std::lerp(usual * usual, heavy * heavy, std::max(4 * share * (1 - share), 0.0));
-  return std::sqrt((1 - share) * (1 - share) * part.variance + share * share * outside + one_more);
+  return std::sqrt(variance_of_share(part, whole) + one_more);
 }
 
 Rounded round_to_error(double value, double error, std::string_view unit) {

@@ -62,6 +62,8 @@ class Sampling {
 
 // The standard error of a part of a total that is known exactly, as time is.
 double error_within(const Estimate& part, const Estimate& whole);
+// The variance of a part's share of a whole that is not 0, in the part's own unit.
+double variance_of_share(const Estimate& part, const Estimate& whole);
 
 // A figure to print, without the digits that its standard error makes meaningless.
 struct Rounded {

@@ -107,14 +107,15 @@ std::string library_name(const Code& code) {
 
 std::string with_library_of(const Code& code, const std::string& libraries) {
   const std::string library = library_name(code);
-  const bool is_known = library.empty() || libraries == library || libraries.starts_with(library + " or ") ||
-                        libraries.ends_with(" or " + library);
-  if (libraries.empty() || is_known) {
-    return is_known ? libraries : library;
+  if (library.empty() || libraries == library || libraries.starts_with(library + " or ") ||
+      libraries.ends_with(" or " + library)) {
+    return libraries;
   }
-  const std::string several = "several libraries";
-  return libraries == several || libraries.find(" or ") != std::string::npos ? several
-                                                                             : libraries + " or " + library;
+  constexpr const char* several = "several libraries";
+  if (libraries == several || libraries.find(" or ") != std::string::npos) {
+    return several;
+  }
+  return libraries.empty() ? library : libraries + " or " + library;
 }
 
 void charge_standard_library_to_callers(Profile& profile) {

@@ -42,9 +42,7 @@ double share_error(const View& view, const Estimate& part) {
   if (view.is_total_exact || view.whole.value == 0) {
     return view.error(part);
   }
-  const double share = part.value / view.whole.value;
-  const double rest = std::max(view.whole.variance - part.variance, 0.0);
-  return std::sqrt((1 - share) * (1 - share) * part.variance + share * share * rest);
+  return std::sqrt(variance_of_share(part, view.whole));
 }
 
 std::string share_with_margin(const View& view, const Estimate& figure) {

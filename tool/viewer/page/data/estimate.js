@@ -34,6 +34,13 @@ export function totalOf(selection) {
 }
 
 /**
+ * The variance of a part's share of the whole, in the part's own unit.
+ * @type {(part: Estimate, whole: Estimate, share: number) => number}
+ */
+const varianceOfShare = (part, whole, share) =>
+  (1 - share) ** 2 * part.variance + share ** 2 * Math.max(whole.variance - part.variance, 0);
+
+/**
  * One standard error.
  * @type {(selection: Selection, part: Estimate) => number}
  */
@@ -42,11 +49,10 @@ export function errorOf({ exactWhole: whole }, part) {
     return Math.sqrt(part.variance);
   }
   const share = part.value / whole.value;
-  const outside = Math.max(whole.variance - part.variance, 0);
   const heavy = whole.variance / whole.value;
   const usual = Math.min(heavy, whole.value / Math.max(whole.samples, 1));
   const oneMore = usual ** 2 + (heavy ** 2 - usual ** 2) * Math.max(4 * share * (1 - share), 0);
-  return Math.sqrt((1 - share) ** 2 * part.variance + share ** 2 * outside + oneMore);
+  return Math.sqrt(varianceOfShare(part, whole, share) + oneMore);
 }
 
 /**
@@ -58,10 +64,7 @@ export function shareErrorOf(selection, part) {
     return errorOf(selection, part);
   }
   const whole = totalOf(selection);
-  const share = part.value / (whole.value || 1);
-  return Math.sqrt(
-    (1 - share) ** 2 * part.variance + share ** 2 * Math.max(whole.variance - part.variance, 0),
-  );
+  return Math.sqrt(varianceOfShare(part, whole, part.value / (whole.value || 1)));
 }
 
 /**
